@@ -1,0 +1,1 @@
+//! The rules of a sale: events, orders, the ledger and decide.

@@ -1,0 +1,1 @@
+//! Queues, batch workers and expiry.

@@ -1,0 +1,1 @@
+//! Loads, writes and queries on SQLite, PostgreSQL and MySQL.

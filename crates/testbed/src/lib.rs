@@ -1,0 +1,1 @@
+//! For tests only: real servers, and a proxy that delays, cuts and swallows.
