@@ -1,0 +1,77 @@
+//! Why a command changed nothing.
+
+use crate::{Invalid, Sku, Time};
+
+/// A refusal is an ordinary outcome: most answers in a rush are one.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error("sku: the event has no item `{0}`")]
+    UnknownSku(Sku),
+    #[error("There is no event with this id.")]
+    EventNotFound,
+    #[error("There is no order with this id.")]
+    OrderNotFound,
+    #[error("The event has closed.")]
+    Closed,
+    #[error("The event is paused.")]
+    Paused,
+    #[error("The event opens at {0}.")]
+    NotOpen(Time),
+    #[error("The order would take the customer past the event's limit.")]
+    LimitReached,
+    #[error("Fewer units remain than were asked for.")]
+    InsufficientStock(Shortage),
+    #[error("Nothing remains, but held units may come back.")]
+    AllHeld(Shortage),
+    #[error("Nothing remains.")]
+    SoldOut(Shortage),
+    #[error("An event with this id was created from other content.")]
+    EventExists,
+    #[error("The event has orders and is not a rehearsal. Pause or close it instead.")]
+    EventHasOrders,
+    #[error("The order's hold has expired.")]
+    HoldExpired,
+    #[error("The order is confirmed.")]
+    OrderConfirmed,
+    #[error("The order is cancelled.")]
+    OrderCancelled,
+    #[error("The order was confirmed with another reference.")]
+    ReferenceMismatch,
+    #[error("This Idempotency-Key was used for other content.")]
+    KeyReused,
+}
+
+/// The first item that was short.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shortage {
+    pub sku: Option<Sku>,
+    pub remaining: i64,
+}
+
+impl Refusal {
+    /// The stable name that clients match on.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Invalid(_) => "invalid_request",
+            Self::UnknownSku(_) => "unknown_sku",
+            Self::EventNotFound => "event_not_found",
+            Self::OrderNotFound => "order_not_found",
+            Self::Closed => "closed",
+            Self::Paused => "paused",
+            Self::NotOpen(_) => "not_open",
+            Self::LimitReached => "limit_reached",
+            Self::InsufficientStock(_) => "insufficient_stock",
+            Self::AllHeld(_) => "all_held",
+            Self::SoldOut(_) => "sold_out",
+            Self::EventExists => "event_exists",
+            Self::EventHasOrders => "event_has_orders",
+            Self::HoldExpired => "hold_expired",
+            Self::OrderConfirmed => "order_confirmed",
+            Self::OrderCancelled => "order_cancelled",
+            Self::ReferenceMismatch => "reference_mismatch",
+            Self::KeyReused => "key_reused",
+        }
+    }
+}
