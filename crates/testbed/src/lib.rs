@@ -4,19 +4,25 @@
 //! even when the test process is killed. Everything here panics instead of returning errors: a
 //! test that needs a server must never pass without one.
 
+mod cluster;
 mod database;
 mod mysql;
 mod port;
 mod postgres;
 mod proxy;
 mod redis;
+mod sentinel;
 mod supervisor;
+mod tls;
 mod wait;
 
+pub use cluster::Cluster;
 pub use database::{Database, DatabaseServer, Kind, PASSWORD};
 pub use port::free_port;
 pub use proxy::{Hold, Log, Proxy, Swallow};
 pub use redis::Redis;
+pub use sentinel::Sentinels;
+pub use tls::TlsRedis;
 pub use wait::{Condition, DEADLINE, eventually};
 
 /// Makes the tests `name::sqlite`, `name::postgres` and `name::mysql` from each
