@@ -1,0 +1,187 @@
+//! The task that asks Redis for one lock, on behalf of whoever is first in its line.
+
+use std::sync::Arc;
+
+use tokio::time::{Instant, timeout, timeout_at};
+
+use super::{Head, Lines};
+use crate::lease::{Claim, Lease};
+use crate::limits::{POLL_INTERVAL, SUBSCRIPTION_LINGER};
+use crate::link::{Connection, Failure, Reply};
+use crate::name::Name;
+use crate::scripts::{Attempt, Stay};
+use crate::wakeups::{Bell, Subscription};
+use crate::{Error, Guard};
+
+pub struct Contender {
+    lines: Arc<Lines>,
+    name: Arc<Name>,
+    bell: Arc<Bell>,
+    /// While the process has a place in Redis's queue: when to ask again if the bell stays quiet.
+    next_poll: Option<Instant>,
+    subscription: Option<Subscription>,
+    line_is_closed: bool,
+}
+
+impl Contender {
+    pub fn new(lines: Arc<Lines>, name: Name, bell: Arc<Bell>) -> Self {
+        Self {
+            lines,
+            name: name.into(),
+            bell,
+            next_poll: None,
+            subscription: None,
+            line_is_closed: false,
+        }
+    }
+
+    pub async fn run(mut self) {
+        while !self.line_is_closed {
+            match self.lines.head(&self.name.key) {
+                Some(head) => self.serve(head).await,
+                None => self.wind_down().await,
+            }
+        }
+    }
+
+    async fn serve(&mut self, head: Head) {
+        let rung = self.bell.take_ring();
+        match self.next_poll.map(|poll| poll.min(head.deadline)) {
+            Some(due) if !rung && Instant::now() < due => {
+                let _ = timeout_at(due, self.bell.changed.notified()).await;
+            }
+            _ => self.attempt(head).await,
+        }
+    }
+
+    /// One step at a time, since a waiter may arrive during any of them.
+    async fn wind_down(&mut self) {
+        if self.next_poll.take().is_some() {
+            self.lines.client.leave_queue(&self.name).await;
+        } else if self.subscription.is_none() {
+            self.line_is_closed = self.lines.close_if_empty(&self.name.key);
+        } else if timeout(SUBSCRIPTION_LINGER, self.bell.changed.notified())
+            .await
+            .is_err()
+        {
+            self.unsubscribe().await;
+        }
+    }
+
+    async fn attempt(&mut self, head: Head) {
+        let client = self.lines.client.clone();
+        let last_try = Instant::now() >= head.deadline;
+        let stay = Stay {
+            if_granted: head.has_followers,
+            if_refused: head.has_followers || !last_try,
+        };
+        let owner = client.owner(head.ticket);
+        let outcome = client
+            .acquire(&self.name, &owner, &head.options, stay)
+            .await;
+        let claim = Claim {
+            client,
+            name: self.name.clone(),
+            owner,
+        };
+        let reply = match outcome {
+            Ok(reply) => reply,
+            Err(failure) => return self.fail(&head, claim, failure),
+        };
+
+        // An expiry sends no message, so the next poll comes no later than that.
+        let (queued, lease_left) = match reply.value {
+            Attempt::Granted { token } => {
+                self.deliver(&head, claim, token, &reply).await;
+                (stay.if_granted, head.options.lease)
+            }
+            Attempt::Refused { lease_left } => {
+                if last_try {
+                    self.lines.answer(
+                        &self.name.key,
+                        head.ticket,
+                        Err(Error::busy(&self.name.key)),
+                    );
+                }
+                (stay.if_refused, lease_left.unwrap_or(POLL_INTERVAL))
+            }
+        };
+        self.next_poll = queued.then(|| Instant::now() + lease_left.min(POLL_INTERVAL));
+        if queued {
+            self.subscribe(&reply.connection).await;
+        }
+    }
+
+    async fn deliver(&self, head: &Head, claim: Claim, token: u64, reply: &Reply<Attempt>) {
+        let replicated = claim
+            .client
+            .replicate(&self.name, reply, &head.options)
+            .await;
+        let lease = Lease::new(reply.sent_at, head.options.lease);
+        let answer = match replicated {
+            Ok(()) if !lease.is_lost() => Ok(Guard::new(claim, token, lease, head.options.clone())),
+            // The grant took longer than its lease to arrive. Asking again renews or replaces it.
+            Ok(()) if Instant::now() < head.deadline => return self.bell.ring(),
+            late_or_unconfirmed => {
+                claim.abandon();
+                Err(late_or_unconfirmed
+                    .err()
+                    .unwrap_or_else(|| Error::lease_lost(&self.name.key)))
+            }
+        };
+        self.lines.answer(&self.name.key, head.ticket, answer);
+    }
+
+    fn fail(&mut self, head: &Head, claim: Claim, failure: Failure) {
+        if failure.migrating && Instant::now() < head.deadline {
+            return self.bell.ring();
+        }
+        if failure.in_doubt {
+            claim.abandon();
+        }
+        if failure.migrating {
+            return self
+                .lines
+                .answer(&self.name.key, head.ticket, Err(failure.error));
+        }
+        // Those behind would fail in the same way, a second apart.
+        self.next_poll = None;
+        self.lines.fail_all(&self.name.key, &failure.error);
+    }
+
+    /// Follows the lock to whichever server answered last.
+    async fn subscribe(&mut self, answered_on: &Connection) {
+        let client = self.lines.client.clone();
+        let Some(listener) = client.link.listener(answered_on).await else {
+            return;
+        };
+        if self
+            .subscription
+            .as_ref()
+            .is_some_and(|current| current.connection.is(&listener))
+        {
+            return;
+        }
+        self.unsubscribe().await;
+        self.subscription =
+            Some(Subscription::start(&client.link, listener, self.name.clone(), &self.bell).await);
+        // A release just before the subscription went unheard.
+        self.bell.ring();
+    }
+
+    async fn unsubscribe(&mut self) {
+        if let Some(subscription) = self.subscription.take() {
+            subscription.end().await;
+        }
+    }
+}
+
+impl Drop for Contender {
+    /// If its runtime stops, callers on another runtime must not wait for this task.
+    fn drop(&mut self) {
+        if !self.line_is_closed {
+            self.subscription = None;
+            self.lines.close(&self.name.key);
+        }
+    }
+}

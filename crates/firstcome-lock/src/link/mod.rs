@@ -1,0 +1,223 @@
+//! Gets a request to the right master and its reply back, within a second.
+//!
+//! The `redis` crate's own managers look for a Sentinel's master only when they connect, keep a
+//! silent connection, and resend without saying so. A lock needs the opposite of all three.
+
+mod connection;
+mod pool;
+mod request;
+mod routes;
+mod url;
+
+use std::fmt;
+use std::sync::Arc;
+
+use redis::{FromRedisValue, RedisError};
+use tokio::time::{Instant, sleep, timeout};
+
+pub use self::connection::Connection;
+use self::connection::explain;
+pub use self::pool::Lane;
+use self::pool::Pool;
+pub use self::request::{Failure, Reply, Request, Script};
+use self::routes::Router;
+use self::url::{Address, Target, Topology};
+use crate::Error;
+use crate::limits::{MAX_FAILURES, REPLY_TIMEOUT, REQUEST_TIMEOUT, RETRY_PAUSE};
+use crate::name::Name;
+use crate::wakeups::Wakeups;
+
+pub struct Link {
+    router: Arc<Router>,
+}
+
+/// What the tries of one request have found so far.
+#[derive(Default)]
+struct Progress {
+    redirect: Option<Redirect>,
+    failures: u32,
+    in_doubt: bool,
+    migrating: bool,
+    last_error: Option<Error>,
+}
+
+struct Redirect {
+    to: Address,
+    asking: bool,
+}
+
+impl Link {
+    pub fn open(url: &str, process: &str) -> Result<Self, Error> {
+        let pool = Pool::new(Target::parse(url)?, Wakeups::new(process));
+        Ok(Self {
+            router: Router::new(pool),
+        })
+    }
+
+    pub fn is_cluster(&self) -> bool {
+        self.router.pool.target.topology == Topology::Cluster
+    }
+
+    pub fn wakeups(&self) -> &Arc<Wakeups> {
+        &self.router.pool.wakeups
+    }
+
+    pub async fn send<T: FromRedisValue>(&self, request: &Request) -> Result<Reply<T>, Failure> {
+        let mut progress = Progress::default();
+        let error = match timeout(REQUEST_TIMEOUT, self.persist(request, &mut progress)).await {
+            Ok(Ok(reply)) => return Ok(reply),
+            Ok(Err(error)) => error,
+            Err(_) => {
+                self.router.forget();
+                progress.last_error.unwrap_or_else(|| self.silence())
+            }
+        };
+        Err(Failure {
+            error,
+            in_doubt: progress.in_doubt,
+            migrating: progress.migrating,
+        })
+    }
+
+    /// The connection that carries messages from the server at the other end of `commands`.
+    pub async fn listener(&self, commands: &Connection) -> Option<Connection> {
+        let lane = if self.is_cluster() {
+            Lane::ShardedWakeups
+        } else {
+            Lane::Commands
+        };
+        timeout(REPLY_TIMEOUT, self.router.pool.get(&commands.address, lane))
+            .await
+            .ok()?
+            .ok()
+    }
+
+    /// One unused lock name for each master.
+    pub async fn name_on_each_master(&self) -> Result<Vec<Name>, Error> {
+        // Enough to land in every slot.
+        const CANDIDATES: u32 = 200_000;
+        let routes = timeout(REQUEST_TIMEOUT, self.router.routes())
+            .await
+            .map_err(|_| self.silence())??;
+        let mut masters = routes.masters();
+        let mut names = Vec::new();
+        for name in (0..CANDIDATES).map(|number| Name::new(&format!("firstcome:ping:{number}"))) {
+            if masters.remove(
+                routes
+                    .master(name.slot)
+                    .inspect_err(|_| self.router.forget())?,
+            ) {
+                names.push(name);
+            }
+            if masters.is_empty() {
+                break;
+            }
+        }
+        Ok(names)
+    }
+
+    async fn persist<T: FromRedisValue>(
+        &self,
+        request: &Request,
+        progress: &mut Progress,
+    ) -> Result<Reply<T>, Error> {
+        loop {
+            let error = match self.try_once(request, progress).await {
+                Ok(Some(reply)) => return Ok(reply),
+                Ok(None) => continue,
+                Err(error @ Error::Unreachable { .. }) => error,
+                Err(error) => return Err(error),
+            };
+            if !progress.migrating {
+                self.router.forget();
+                progress.failures += 1;
+            }
+            if progress.failures == MAX_FAILURES {
+                return Err(error);
+            }
+            progress.last_error = Some(error);
+            // A first failure is most often a connection that broke while idle.
+            if progress.failures != 1 || progress.migrating {
+                sleep(RETRY_PAUSE).await;
+            }
+        }
+    }
+
+    /// Answers nothing when the request was redirected.
+    async fn try_once<T: FromRedisValue>(
+        &self,
+        request: &Request,
+        progress: &mut Progress,
+    ) -> Result<Option<Reply<T>>, Error> {
+        let (address, asking) = match progress.redirect.take() {
+            Some(Redirect { to, asking }) => (to, asking),
+            None => (
+                self.router.routes().await?.master(request.slot)?.clone(),
+                false,
+            ),
+        };
+        let connection = self.router.pool.get(&address, request.lane).await;
+        let connection = connection.inspect_err(|_| progress.migrating = false)?;
+
+        let resent = std::mem::replace(&mut progress.in_doubt, true);
+        let sent_at = Instant::now();
+        let reply = request.send(&connection, asking).await;
+        let error = match reply.and_then(|value| Ok(T::from_redis_value(value)?)) {
+            Ok(value) => {
+                return Ok(Some(Reply {
+                    value,
+                    connection,
+                    sent_at,
+                    resent,
+                }));
+            }
+            Err(error) => error,
+        };
+
+        // An error with a code is the server's own answer: this copy did not run.
+        progress.in_doubt = resent || error.code().is_none();
+        progress.migrating = error.code() == Some("TRYAGAIN");
+        if let Some(redirect) = Redirect::of(&error, &address) {
+            if !self.is_cluster() {
+                return Err(Error::invalid_url(format!(
+                    "{address} is part of a Cluster: use redis+cluster://"
+                )));
+            }
+            if !redirect.asking {
+                self.router.forget();
+            }
+            progress.redirect = Some(redirect);
+            return Ok(None);
+        }
+        let error = explain(&address, &error);
+        // Also after READONLY: the same host name may lead to the new master by now.
+        if matches!(error, Error::Unreachable { .. }) && !progress.migrating {
+            self.router.pool.retire(&address);
+        }
+        Err(error)
+    }
+
+    fn silence(&self) -> Error {
+        Error::unreachable(format!(
+            "no answer from {:?} in {REQUEST_TIMEOUT:?}",
+            self.router.pool.target.seeds
+        ))
+    }
+}
+
+impl Redirect {
+    fn of(error: &RedisError, from: &Address) -> Option<Self> {
+        let (host, port) = error.redirect_node()?.0.rsplit_once(':')?;
+        Some(Self {
+            to: from.neighbour(host, port.parse().ok()?),
+            asking: error.code() == Some("ASK"),
+        })
+    }
+}
+
+impl fmt::Debug for Link {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let target = &self.router.pool.target;
+        write!(f, "{:?} at {:?}", target.topology, target.seeds)
+    }
+}

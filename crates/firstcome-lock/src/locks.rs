@@ -1,0 +1,121 @@
+use std::fmt;
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use crate::limits::MIN_LEASE;
+use crate::line::Lines;
+use crate::scripts::Client;
+use crate::{Error, Guard, Guards, Options};
+
+/// The locks in one Redis, Sentinel group or Cluster.
+///
+/// Open it once and clone it: the clones share their connections, and queue as one process.
+/// Its async methods need a Tokio runtime with I/O and timers.
+#[derive(Clone)]
+pub struct Locks {
+    lines: Arc<Lines>,
+}
+
+impl Locks {
+    /// Reads the URL. Connections are made when needed, and made again after any failure.
+    ///
+    /// | Form | For |
+    /// |---|---|
+    /// | `redis://[user:password@]host[:port][/database]` | one server; `:password@` without a user |
+    /// | `redis+sentinel://[user:password@]host:port,host:port/master[/database]` | a master that Sentinels watch |
+    /// | `redis+cluster://[user:password@]host:port,host:port` | a Cluster |
+    ///
+    /// `rediss` in place of `redis` turns on TLS, which trusts the system's authorities or those in
+    /// `SSL_CERT_FILE`. `valkey` and `valkeys` mean the same as those two.
+    ///
+    /// | Parameter | Value |
+    /// |---|---|
+    /// | `ca` | a PEM file with the only authorities to trust |
+    /// | `cert`, `key` | PEM files with a client certificate and its key |
+    /// | `sentinel_username`, `sentinel_password` | the login of the Sentinels themselves |
+    ///
+    /// # Errors
+    /// [`Error::InvalidUrl`].
+    pub fn open(url: &str) -> Result<Self, Error> {
+        Ok(Self {
+            lines: Arc::new(Lines::new(Client::open(url)?)),
+        })
+    }
+
+    /// Checks that every master that locks go to accepts the login and takes writes.
+    ///
+    /// # Errors
+    /// Chiefly [`Error::Unreachable`] and [`Error::LoginRefused`].
+    pub async fn ping(&self) -> Result<(), Error> {
+        self.lines.client.ping().await
+    }
+
+    /// Waits for its turn and takes the lock. It is safe to cancel at any point.
+    ///
+    /// # Errors
+    /// [`Error::Busy`] when the wait runs out. Any other error comes as soon as it is known:
+    /// [`Error::Unreachable`] in about a second, however long the wait.
+    pub async fn acquire(&self, name: &str, options: &Options) -> Result<Guard, Error> {
+        self.acquire_by(name, options, Instant::now() + options.wait)
+            .await
+    }
+
+    /// Takes several locks within one wait, or none.
+    ///
+    /// They are taken in the byte order of their names, so two callers can't deadlock.
+    ///
+    /// # Errors
+    /// As [`acquire`](Self::acquire). [`Error::LeaseLost`] if one was lost in the wait for another.
+    pub async fn acquire_all(
+        &self,
+        names: &[impl AsRef<str> + Sync],
+        options: &Options,
+    ) -> Result<Guards, Error> {
+        let mut names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+        names.sort_unstable();
+        names.dedup();
+        if names.is_empty() {
+            return Err(Error::invalid_request("there are no names to lock"));
+        }
+        let deadline = Instant::now() + options.wait;
+        let mut held = Guards {
+            guards: Vec::with_capacity(names.len()),
+        };
+        for name in names {
+            match self.acquire_by(name, options, deadline).await {
+                Ok(guard) => held.guards.push(guard),
+                Err(error @ Error::Busy { .. }) => {
+                    // The caller may try again at once, and must not meet its own locks.
+                    let _ = held.release().await;
+                    return Err(error);
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        held.check()?;
+        Ok(held)
+    }
+
+    async fn acquire_by(
+        &self,
+        name: &str,
+        options: &Options,
+        deadline: Instant,
+    ) -> Result<Guard, Error> {
+        if options.lease < MIN_LEASE {
+            return Err(Error::invalid_request(format!(
+                "a lease must be at least {MIN_LEASE:?}"
+            )));
+        }
+        self.lines.wait(name, options, deadline).await
+    }
+}
+
+impl fmt::Debug for Locks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Locks")
+            .field(&self.lines.client.link)
+            .finish()
+    }
+}
