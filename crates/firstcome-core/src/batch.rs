@@ -64,7 +64,7 @@ impl Needs {
                 self.sets_limit |= edit.limit_per_customer.flatten().is_some();
                 self.all_items = true;
             }
-            Command::Delete | Command::Expire => {}
+            Command::Delete => {}
         }
     }
 

@@ -20,8 +20,18 @@ pub enum Command {
     },
     Edit(Edit),
     Delete,
-    /// Asks for a batch and nothing more, since every batch expires due holds first.
-    Expire,
+}
+
+impl Command {
+    /// How much memory and work it takes, counted in plain orders.
+    pub fn weight(&self) -> usize {
+        match self {
+            Self::Place { order, .. } => order.lines.len().max(1),
+            Self::Change(order, _) => order.lines.len().max(1),
+            // Each is answered with all the event's items.
+            Self::Adjust { .. } | Self::Edit(_) | Self::Delete => 20,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

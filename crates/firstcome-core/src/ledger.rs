@@ -37,6 +37,16 @@ pub struct Change {
     pub moved: Counters,
 }
 
+/// The event's counters just after one ledger entry.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
+pub struct Point {
+    pub seq: i64,
+    pub at: Time,
+    #[serde(flatten)]
+    #[schema(inline)]
+    pub counters: Counters,
+}
+
 impl Change {
     pub fn new(sku: Option<&Sku>, moved: Counters) -> Self {
         let sku = sku.cloned();

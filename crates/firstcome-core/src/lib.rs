@@ -27,6 +27,6 @@ pub use input::order::{Cancel, Confirm, Extend, NewOrder};
 pub use input::text::{Customer, EventId, Key, Sku, Text};
 pub use input::time::Time;
 pub use input::{Invalid, Object};
-pub use ledger::{Change, Entry, EntryType};
+pub use ledger::{Change, Entry, EntryType, Point};
 pub use order::{Line, Order, OrderId, OrderStatus};
 pub use refusal::{Refusal, Shortage};

@@ -7,7 +7,7 @@ mod place;
 
 use books::Books;
 
-use crate::{Answer, Command, Decision, Loaded, Outcome, Refusal};
+use crate::{Command, Decision, Loaded, Outcome, Refusal};
 
 /// Expires the due holds, then applies the commands in order, each as if it were alone.
 ///
@@ -42,6 +42,5 @@ fn apply(books: &mut Books, command: &Command) -> Outcome {
         Command::Adjust { adjustment, key } => event::adjust(books, adjustment, key.as_ref()),
         Command::Edit(edit) => event::edit(books, edit),
         Command::Delete => event::delete(books),
-        Command::Expire => Ok(Answer::Done),
     }
 }

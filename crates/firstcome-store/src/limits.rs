@@ -1,0 +1,28 @@
+//! The store's bounds. Those that a server enforces are in its dialect's SQL.
+
+use std::time::Duration;
+
+/// A server that takes longer to accept a login is as good as down.
+pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+/// Far longer than any batch or page needs. Then the connection is thrown away.
+pub const SCRIPT_TIMEOUT: Duration = Duration::from_secs(10);
+/// For what reads or removes a whole event, and for migrations.
+pub const LONG_SCRIPT_TIMEOUT: Duration = Duration::from_secs(600);
+/// A read that finds no free connection for this long is refused.
+pub const READ_WAIT: Duration = Duration::from_secs(5);
+/// Firewalls drop idle connections without a word, after a few minutes at the soonest.
+pub const LONGEST_IDLE: Duration = Duration::from_secs(60);
+/// Scripts are sent in pieces of about this size, well under MySQL's `max_allowed_packet`.
+pub const PIECE_BYTES: usize = 1 << 20;
+/// Due holds that one statement loads, so that a backlog lengthens a batch only so much.
+pub const DUE_HOLDS: usize = 1_000;
+/// Short items for which one batch searches a backlog of due holds. Each search may scan it all.
+pub const SHORT_ITEMS: usize = 16;
+/// Events with due holds that one sweep finds.
+pub const DUE_EVENTS: usize = 1_000;
+/// Rows that an audit or an export has in memory at once.
+pub const ROWS_PER_PAGE: usize = 1_000;
+/// A page of events ends early once it has this many items.
+pub const ITEMS_PER_PAGE: i64 = 100_000;
+/// Enough points for a chart as wide as a screen.
+pub const HISTORY_POINTS: i64 = 300;

@@ -1,0 +1,233 @@
+//! Statements that travel to the server together.
+//!
+//! Bound parameters would cost a round trip per statement under the lock, so values are written
+//! as literals. SQL is only ever `&'static str`, and all else is a [`Value`] that its dialect quotes.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use firstcome_core::{Customer, EventId, Key, OrderId, Sku, Text, Time};
+use uuid::Uuid;
+
+use crate::dialect::Dialect;
+use crate::limits;
+use crate::rows::Table;
+
+#[derive(Clone, Debug)]
+pub enum Value<'a> {
+    Null,
+    Int(i64),
+    Text(Cow<'a, str>),
+    Id(Uuid),
+    /// Its values, with commas between.
+    List(Vec<Value<'a>>),
+    /// A part of a statement.
+    Sql(&'static str),
+    /// The table's column names, with commas between.
+    Columns(&'static Table),
+}
+
+/// The place of a statement's rows among a script's results.
+#[derive(Clone, Copy)]
+pub struct Slot(pub usize);
+
+pub struct Script<'a> {
+    dialect: &'a dyn Dialect,
+    scratch_prefix: Option<&'a str>,
+    /// Each takes one round trip. Nearly always there is just one.
+    pub pieces: Vec<String>,
+    statements: usize,
+    /// Whether a transaction is open afterwards. `None`: as before.
+    pub leaves_open: Option<bool>,
+    /// The COMMIT that makes changes last.
+    pub commit: Option<Slot>,
+    pub timeout: Duration,
+}
+
+impl<'a> Script<'a> {
+    pub fn new(dialect: &'a dyn Dialect, scratch_prefix: Option<&'a str>) -> Self {
+        Self {
+            dialect,
+            scratch_prefix,
+            pieces: Vec::new(),
+            statements: 0,
+            leaves_open: None,
+            commit: None,
+            timeout: limits::SCRIPT_TIMEOUT,
+        }
+    }
+
+    /// Adds a statement, in which `?1` to `?9` stand for the values.
+    pub fn push(&mut self, template: &'static str, values: &[Value]) -> Slot {
+        let (dialect, scratch_prefix) = (self.dialect, self.scratch_prefix);
+        let write_sql = |sql: &str, out: &mut String| match scratch_prefix {
+            Some(prefix) => out.push_str(&sql.replace("firstcome_", prefix)),
+            None => out.push_str(sql),
+        };
+        let out = self.next_statement();
+        let mut parts = template.split('?');
+        write_sql(parts.next().unwrap_or_default(), out);
+        for part in parts {
+            match &values[usize::from(part.as_bytes()[0] - b'1')] {
+                Value::Sql(sql) => write_sql(sql, out),
+                value => value.write(dialect, out),
+            }
+            write_sql(&part[1..], out);
+        }
+        Slot(self.statements - 1)
+    }
+
+    pub fn begin(&mut self, statements: &[&'static str]) -> Slot {
+        self.leaves_open = Some(true);
+        self.push_all(statements);
+        Slot(self.statements - 1)
+    }
+
+    pub fn end_snapshot(&mut self) {
+        self.leaves_open = Some(false);
+        self.push("COMMIT", &[]);
+    }
+
+    pub fn commit(&mut self) {
+        self.leaves_open = Some(false);
+        self.commit = Some(self.push("COMMIT", &[]));
+        self.push_all(self.dialect.sql().after_write);
+    }
+
+    pub fn roll_back(&mut self) {
+        self.leaves_open = Some(false);
+        self.push("ROLLBACK", &[]);
+        self.push_all(self.dialect.sql().after_write);
+    }
+
+    /// Adds the rows to the table. With [`Rows::Stored`], they replace the ones with their keys.
+    pub fn write<'v, const N: usize>(
+        &mut self,
+        table: &'static Table,
+        kind: Rows,
+        rows: impl IntoIterator<Item = [Value<'v>; N]>,
+    ) {
+        assert_eq!(N, table.columns.len(), "a row of {}", table.name);
+        let mut rows = rows.into_iter().peekable();
+        let (mut cells, mut bytes) = (Vec::with_capacity(rows.size_hint().0 * N), 0);
+        while let Some(row) = rows.next() {
+            bytes += row.iter().map(Value::text_bytes).sum::<usize>();
+            cells.extend(row);
+            if bytes >= limits::PIECE_BYTES || rows.peek().is_none() {
+                self.insert(table, kind, &cells);
+                cells.clear();
+                bytes = 0;
+            }
+        }
+    }
+
+    fn insert(&mut self, table: &'static Table, kind: Rows, cells: &[Value]) {
+        let names = [Value::Sql(table.name), Value::Columns(table)];
+        self.push("INSERT INTO ?1 (?2) ", &names);
+        let out = self.pieces.last_mut().expect("a statement was begun");
+        self.dialect.write_rows(table, cells, out);
+        if let Rows::Stored = kind {
+            self.dialect.write_upsert(table, out);
+        }
+    }
+
+    fn push_all(&mut self, statements: &[&'static str]) {
+        for statement in statements {
+            self.push(statement, &[]);
+        }
+    }
+
+    fn next_statement(&mut self) -> &mut String {
+        self.statements += 1;
+        match self.pieces.last_mut() {
+            Some(piece) if piece.len() < limits::PIECE_BYTES => piece.push_str(";\n"),
+            _ => self.pieces.push(String::with_capacity(2_048)),
+        }
+        self.pieces.last_mut().expect("a piece was just ensured")
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Rows {
+    New,
+    Stored,
+}
+
+impl<'a> Value<'a> {
+    pub fn list<T: Into<Self>>(values: impl IntoIterator<Item = T>) -> Self {
+        Self::List(values.into_iter().map(Into::into).collect())
+    }
+
+    pub fn write_all(values: &[Self], dialect: &dyn Dialect, out: &mut String) {
+        for (index, value) in values.iter().enumerate() {
+            if index > 0 {
+                out.push(',');
+            }
+            value.write(dialect, out);
+        }
+    }
+
+    pub fn write(&self, dialect: &dyn Dialect, out: &mut String) {
+        match self {
+            Self::Null => out.push_str("NULL"),
+            Self::Int(number) => out.push_str(itoa::Buffer::new().format(*number)),
+            Self::Text(text) => dialect.write_text(text, out),
+            Self::Id(id) => dialect.write_id(*id, out),
+            Self::List(values) => Self::write_all(values, dialect, out),
+            Self::Sql(sql) => out.push_str(sql),
+            Self::Columns(table) => {
+                for column in table.columns {
+                    out.push_str(column.name);
+                    out.push(',');
+                }
+                out.pop();
+            }
+        }
+    }
+
+    fn text_bytes(&self) -> usize {
+        match self {
+            Self::Text(text) => text.len(),
+            _ => 0,
+        }
+    }
+}
+
+macro_rules! into_value {
+    ($($type:ty: |$it:ident| $value:expr,)*) => {$(
+        impl<'a> From<$type> for Value<'a> {
+            fn from($it: $type) -> Self {
+                $value
+            }
+        }
+    )*};
+}
+
+into_value! {
+    i64: |number| Self::Int(number),
+    usize: |count| Self::Int(count as i64),
+    bool: |flag| Self::Int(flag.into()),
+    Time: |time| Self::Int(time.micros()),
+    OrderId: |id| Self::Id(id.0),
+    String: |text| Self::Text(text.into()),
+    &'a str: |text| Self::Text(text.into()),
+    &'a EventId: |id| id.as_str().into(),
+    &'a Sku: |sku| sku.as_str().into(),
+    &'a Customer: |customer| customer.as_str().into(),
+    &'a Key: |key| key.as_str().into(),
+    &'a Text: |text| text.as_str().into(),
+}
+
+impl<'a, T: Into<Value<'a>>> From<Option<T>> for Value<'a> {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}
+
+/// An array of [`Value`]s from whatever converts to one.
+macro_rules! values {
+    ($($value:expr),* $(,)?) => {
+        [$($crate::script::Value::from($value)),*]
+    };
+}
+pub(crate) use values;
