@@ -1,0 +1,282 @@
+//! One event's worker: lock, begin, load, decide, write, commit, unlock, answers.
+//!
+//! It runs in a task of its own, so no request can cancel its transaction.
+
+use std::panic::AssertUnwindSafe;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use firstcome_core::{Decision, EventId, Needs, Outcome, Write, decide};
+use firstcome_store::{Error as StoreError, Locked, Writer};
+use futures_util::FutureExt;
+use tokio::time::{Instant, sleep_until};
+
+use crate::gate::Busy;
+use crate::queues::Request;
+use crate::{Error, Node, limits};
+
+/// Starts the worker of a queue that was just opened.
+pub fn spawn(node: &Arc<Node>, event: EventId) {
+    let worker = Worker {
+        node: node.clone(),
+        event,
+        batch: Vec::new(),
+        is_selling: false,
+        has_due_holds: false,
+    };
+    let abandoned = node.abandoned.clone();
+    node.workers
+        .spawn(abandoned.run_until_cancelled_owned(worker.run()));
+}
+
+struct Worker {
+    node: Arc<Node>,
+    event: EventId,
+    /// Taken from the queue and not yet answered, oldest first.
+    batch: Vec<Request>,
+    /// The last batch sold and left stock, so this one goes for the lock without a look.
+    is_selling: bool,
+    has_due_holds: bool,
+}
+
+/// What a batch leaves to do once the lock is released.
+struct Decided {
+    requests: Vec<Request>,
+    outcomes: Result<Vec<Outcome>, Error>,
+}
+
+impl Worker {
+    async fn run(mut self) {
+        loop {
+            let failure = match AssertUnwindSafe(self.turn()).catch_unwind().await {
+                Ok(result) => result.err(),
+                Err(_) => {
+                    tracing::error!(event = %self.event, "a batch panicked");
+                    Some(Error::Internal)
+                }
+            };
+            if let Some(error) = failure {
+                (self.is_selling, self.has_due_holds) = (false, false);
+                answer_all(std::mem::take(&mut self.batch), &error);
+            }
+            if !self.has_due_holds && self.node.queues.close_if_empty(&self.event) {
+                return;
+            }
+        }
+    }
+
+    /// Serves one batch, or leaves it queued. An error is the answer to all of `self.batch`.
+    async fn turn(&mut self) -> Result<(), Error> {
+        let node = self.node.clone();
+        if node.stopping.is_cancelled() {
+            self.fill_batch();
+            return Err(Error::Unavailable);
+        }
+        if !self.is_selling && self.answer_by_looking().await? {
+            return Ok(());
+        }
+
+        let began = Instant::now();
+        let guard = match &node.gate {
+            Some(gate) => {
+                let entered = gate.enter(&self.event, self.wait_left());
+                match node.stopping.run_until_cancelled(entered).await {
+                    Some(Ok(guard)) => guard,
+                    Some(Err(Busy)) | None => return self.give_way(),
+                }
+            }
+            None => None,
+        };
+        let decided = self.transact(began).await;
+        if let (Some(gate), Some(guard)) = (&node.gate, guard) {
+            gate.leave(guard).await;
+        }
+
+        match decided {
+            Ok(decided) => decided.answer(),
+            Err(Error::LockTimeout) => return self.give_way(),
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// Answers the batch from a snapshot, with no lock, if it would change nothing.
+    async fn answer_by_looking(&mut self) -> Result<bool, Error> {
+        let (event, node) = (self.event.clone(), self.node.clone());
+        let (writer, needs) = self.begin_batch().await?;
+        let loaded = self
+            .while_shedding(Error::Unavailable, writer.look(&event, &needs))
+            .await;
+        let loaded = loaded.map_err(|error| node.failures.explain(error))?;
+
+        self.has_due_holds = loaded
+            .as_ref()
+            .is_some_and(|it| it.event.may_have_due_holds(it.clock));
+        if !self.has_due_holds
+            && let Decision {
+                outcomes,
+                write: None,
+            } = decide(loaded, self.batch.iter().map(|it| &it.command))
+        {
+            node.metrics.batch_size.observe(self.batch.len() as f64);
+            let requests = std::mem::take(&mut self.batch);
+            Decided {
+                requests,
+                outcomes: Ok(outcomes),
+            }
+            .answer();
+            return Ok(true);
+        }
+        node.queues
+            .put_back(&event, std::mem::take(&mut self.batch));
+        Ok(false)
+    }
+
+    /// Begin, load, decide, write, commit. No transaction is open when it returns.
+    async fn transact(&mut self, began: Instant) -> Result<Decided, Error> {
+        let (event, node) = (self.event.clone(), self.node.clone());
+        let (writer, needs) = self.begin_batch().await?;
+        let locked = self
+            .while_shedding(Error::Unavailable, writer.lock(&event, &needs))
+            .await;
+        let Locked {
+            transaction,
+            loaded,
+            is_complete,
+        } = locked.map_err(|error| match error {
+            StoreError::Locked => Error::LockTimeout,
+            error => node.failures.explain(error),
+        })?;
+        node.metrics
+            .lock_wait
+            .observe(began.elapsed().as_secs_f64());
+
+        self.shed(self.patience(), &Error::Unavailable);
+        let mut requests = std::mem::take(&mut self.batch);
+        requests.retain(|request| !request.is_abandoned());
+        if !is_complete {
+            // This batch only expires holds, until the rest can't change an outcome.
+            node.queues.put_back(&event, std::mem::take(&mut requests));
+        }
+        let Decision { outcomes, write } = decide(loaded, requests.iter().map(|it| &it.command));
+        node.metrics.batch_size.observe(requests.len() as f64);
+
+        let deciding = Instant::now();
+        let committed = match &write {
+            Some(write) => {
+                self.while_shedding(Error::Unavailable, transaction.commit(write))
+                    .await
+            }
+            // The outcomes were true under the lock, even if the connection breaks now.
+            None => self
+                .while_shedding(Error::Unavailable, transaction.roll_back())
+                .await
+                .or(Ok(())),
+        };
+        node.metrics
+            .commit_time
+            .observe(deciding.elapsed().as_secs_f64());
+        (self.is_selling, self.has_due_holds) = match (&write, &committed) {
+            (Some(Write::Save(changes)), Ok(())) => {
+                let event = &changes.event;
+                let is_selling = !changes.placed.is_empty() && event.counters.remaining > 0;
+                (is_selling, event.may_have_due_holds(event.decided_at))
+            }
+            _ => (false, false),
+        };
+        let outcomes = committed
+            .map(|()| outcomes)
+            .map_err(|error| node.failures.explain(error));
+        Ok(Decided { requests, outcomes })
+    }
+
+    /// Waits for a connection, and only then takes what has queued.
+    async fn begin_batch(&mut self) -> Result<(Writer, Needs), Error> {
+        let node = self.node.clone();
+        let writer = node.stopping.run_until_cancelled(node.store.writer());
+        let writer = self.while_shedding(Error::Overloaded, writer).await;
+        self.fill_batch();
+        let needs = Needs::of(self.batch.iter().map(|request| &request.command));
+        Ok((writer.ok_or(Error::Unavailable)?, needs))
+    }
+
+    fn fill_batch(&mut self) {
+        let mut weight = 0;
+        self.node
+            .queues
+            .take_while(&self.event, &mut self.batch, |request| {
+                let has_room = weight < limits::BATCH_WEIGHT;
+                weight += request.command.weight();
+                has_room
+            });
+    }
+
+    /// Someone else has the lock. The requests that can still wait get another look and turn.
+    fn give_way(&mut self) -> Result<(), Error> {
+        (self.is_selling, self.has_due_holds) = (false, false);
+        self.shed(self.node.lock_wait, &Error::LockTimeout);
+        self.node
+            .queues
+            .put_back(&self.event, std::mem::take(&mut self.batch));
+        Ok(())
+    }
+
+    /// Awaits `work`, and meanwhile refuses the undecided requests that have waited too long.
+    async fn while_shedding<T>(&mut self, error: Error, work: impl Future<Output = T>) -> T {
+        let mut work = pin!(work);
+        loop {
+            tokio::select! {
+                biased;
+                output = &mut work => return output,
+                () = async { sleep_until(self.oldest() + self.patience()).await } => {}
+            }
+            self.shed(self.patience(), &error);
+        }
+    }
+
+    fn shed(&mut self, wait: Duration, error: &Error) {
+        let now = Instant::now();
+        let is_overdue = |request: &Request| request.arrived + wait <= now;
+        let in_batch = self.batch.partition_point(is_overdue);
+        let mut overdue: Vec<Request> = self.batch.drain(..in_batch).collect();
+        self.node
+            .queues
+            .take_while(&self.event, &mut overdue, is_overdue);
+        answer_all(overdue, error);
+    }
+
+    /// When the oldest undecided request arrived. With none, the soonest that one can.
+    fn oldest(&self) -> Instant {
+        let in_batch = self.batch.first().map(|request| request.arrived);
+        (in_batch.or_else(|| self.node.queues.oldest(&self.event))).unwrap_or_else(Instant::now)
+    }
+
+    fn wait_left(&self) -> Duration {
+        let left = self.node.lock_wait.saturating_sub(self.oldest().elapsed());
+        left.max(limits::SHORTEST_LOCK_WAIT)
+    }
+
+    fn patience(&self) -> Duration {
+        self.node.lock_wait + limits::DATABASE_GRACE
+    }
+}
+
+impl Decided {
+    fn answer(self) {
+        match self.outcomes {
+            Ok(outcomes) => {
+                for (request, outcome) in self.requests.into_iter().zip(outcomes) {
+                    request.answer(outcome.map_err(Error::Refused));
+                }
+            }
+            Err(error) => answer_all(self.requests, &error),
+        }
+    }
+}
+
+fn answer_all(requests: Vec<Request>, error: &Error) {
+    for request in requests {
+        request.answer(Err(error.clone()));
+    }
+}
