@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use redis::cmd;
 use tokio::sync::Notify;
 
+use crate::Error;
 use crate::limits::REPLY_TIMEOUT;
 use crate::link::{Connection, Link};
 use crate::name::Name;
@@ -83,12 +84,13 @@ pub struct Subscription {
 }
 
 impl Subscription {
+    /// Gives none if a later try may do better, as on a node that doesn't own the slot yet.
     pub async fn start(
         link: &Link,
         connection: Connection,
         name: Arc<Name>,
         bell: &Arc<Bell>,
-    ) -> Self {
+    ) -> Option<Self> {
         let wakeups = link.wakeups().clone();
         locked(&wakeups.channels).extend([
             (name.queue.clone(), Channel::Turn(bell.clone())),
@@ -100,14 +102,19 @@ impl Subscription {
             name,
             sharded: link.is_cluster(),
         };
-        subscription
-            .for_both(if subscription.sharded {
-                "SSUBSCRIBE"
-            } else {
-                "SUBSCRIBE"
-            })
-            .await;
-        subscription
+        let command = if subscription.sharded {
+            "SSUBSCRIBE"
+        } else {
+            "SUBSCRIBE"
+        };
+        if let Err(error) = subscription.for_both(command).await {
+            tracing::debug!(%error, "{command} failed; waiters poll instead");
+            if matches!(error, Error::Unreachable { .. }) {
+                subscription.end().await;
+                return None;
+            }
+        }
+        Some(subscription)
     }
 
     pub async fn end(self) {
@@ -115,7 +122,8 @@ impl Subscription {
             return;
         }
         if !self.sharded {
-            return self.for_both("UNSUBSCRIBE").await;
+            let _ = self.for_both("UNSUBSCRIBE").await;
+            return;
         }
         // The `redis` crate swallows the replies to SUNSUBSCRIBE, so a PING provides the one it waits for.
         let mut commands = redis::pipe();
@@ -131,13 +139,11 @@ impl Subscription {
     }
 
     /// A command for each channel, since then each has exactly one reply, accepted or not.
-    async fn for_both(&self, command: &str) {
+    async fn for_both(&self, command: &str) -> Result<(), Error> {
         let send =
             async |channel: &String| self.connection.query::<()>(cmd(command).arg(channel)).await;
         let (turn, released) = tokio::join!(send(&self.name.queue), send(&self.name.released));
-        if let Err(error) = turn.and(released) {
-            tracing::debug!(%error, "{command} failed; waiters poll instead");
-        }
+        turn.and(released)
     }
 }
 

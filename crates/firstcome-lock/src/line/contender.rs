@@ -164,9 +164,11 @@ impl Contender {
         }
         self.unsubscribe().await;
         self.subscription =
-            Some(Subscription::start(&client.link, listener, self.name.clone(), &self.bell).await);
-        // A release just before the subscription went unheard.
-        self.bell.ring();
+            Subscription::start(&client.link, listener, self.name.clone(), &self.bell).await;
+        if self.subscription.is_some() {
+            // A release just before the subscription went unheard.
+            self.bell.ring();
+        }
     }
 
     async fn unsubscribe(&mut self) {
