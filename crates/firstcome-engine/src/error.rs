@@ -54,7 +54,9 @@ impl FailureLog {
             StoreError::Overloaded => Error::Overloaded,
             StoreError::Unavailable(_) | StoreError::Duplicate => Error::Unavailable,
             StoreError::OutcomeUnknown(_) => Error::OutcomeUnknown,
-            StoreError::Setup(_) | StoreError::Damaged { .. } => Error::Internal,
+            StoreError::InvalidUrl(_) | StoreError::Setup(_) | StoreError::Damaged { .. } => {
+                Error::Internal
+            }
         }
     }
 }

@@ -138,7 +138,7 @@ pub fn from_url(url: &str) -> Result<Arc<dyn Dialect>, Error> {
         }
         _ => Err("it should begin with sqlite://, postgres:// or mysql://".into()),
     };
-    dialect.map_err(|cause| Error::Setup(format!("invalid database URL: {cause}")))
+    dialect.map_err(Error::InvalidUrl)
 }
 
 fn server_url(text: &str) -> Result<Url, String> {

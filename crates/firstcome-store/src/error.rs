@@ -2,7 +2,9 @@
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    /// The URL, the server or its tables aren't ones that this program can use.
+    #[error("invalid database URL: {0}")]
+    InvalidUrl(String),
+    /// The server or its tables aren't ones that this program can use.
     #[error("{0}")]
     Setup(String),
     /// Nothing was done, and trying again is safe.

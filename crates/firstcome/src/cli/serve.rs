@@ -1,0 +1,202 @@
+//! `firstcome serve`: starting a node, and stopping it without losing an answer.
+
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use clap::builder::RangedU64ValueParser;
+use firstcome_engine::Engine;
+use firstcome_lock::Locks;
+use firstcome_store::Store;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::WrongUsage;
+use super::keys::KeyArgs;
+use super::logging::LogArgs;
+use crate::http;
+
+/// After SIGTERM, how long the node serves on while load balancers notice that it isn't ready.
+const NOTICE: Duration = Duration::from_secs(1);
+/// How long accepted requests then have. With the engine's own wait, all ends within ten seconds.
+const DRAIN: Duration = Duration::from_secs(5);
+/// For the answers that stopping the engine gives.
+const LAST_WORDS: Duration = Duration::from_millis(500);
+/// A shorter lease would lapse between two renewals.
+const SHORTEST_LEASE: Duration = Duration::from_millis(100);
+const LONGEST_DURATION: Duration = Duration::from_secs(24 * 60 * 60);
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  firstcome serve
+  firstcome serve --database postgres://shop@localhost/shop --redis redis://localhost
+  firstcome serve --listen 0.0.0.0:8080 --admin-key-file admin.key --shop-key-file shop.key")]
+pub struct Args {
+    /// Any other than a loopback address needs --admin-key
+    #[arg(long, env = "FIRSTCOME_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = address)]
+    listen: SocketAddr,
+    /// sqlite://FILE, postgres://… or mysql://…; its tables are created or upgraded at the start
+    #[arg(
+        long,
+        env = "FIRSTCOME_DATABASE",
+        value_name = "URL",
+        default_value = "sqlite://firstcome.db",
+        hide_env_values = true
+    )]
+    database: String,
+    /// redis://…, rediss://…, redis+sentinel://HOSTS/MASTER or redis+cluster://HOSTS
+    #[arg(
+        long,
+        env = "FIRSTCOME_REDIS",
+        value_name = "URL",
+        hide_env_values = true
+    )]
+    redis: Option<String>,
+    /// The lock of an event is this and the event's id
+    #[arg(
+        long,
+        env = "FIRSTCOME_LOCK_PREFIX",
+        value_name = "TEXT",
+        default_value = "lock:event:"
+    )]
+    lock_prefix: String,
+    /// How long a request waits for its event's lock
+    #[arg(long, env = "FIRSTCOME_LOCK_WAIT", value_name = "DURATION", default_value = "5s", value_parser = duration)]
+    lock_wait: Duration,
+    /// How long the lock outlives a dead node; it is renewed while held
+    #[arg(long, env = "FIRSTCOME_LOCK_LEASE", value_name = "DURATION", default_value = "3s", value_parser = lease)]
+    lock_lease: Duration,
+    #[command(flatten)]
+    bounds: Bounds,
+    #[command(flatten)]
+    keys: KeyArgs,
+    #[command(flatten)]
+    logs: LogArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits")]
+struct Bounds {
+    /// Database connections for batches, one per busy event
+    #[arg(long, env = "FIRSTCOME_WRITE_CONNECTIONS", value_name = "N", value_parser = count(),
+        default_value_t = firstcome_store::Options::default().write_connections)]
+    write_connections: usize,
+    /// Database connections for reads
+    #[arg(long, env = "FIRSTCOME_READ_CONNECTIONS", value_name = "N", value_parser = count(),
+        default_value_t = firstcome_store::Options::default().read_connections)]
+    read_connections: usize,
+    /// Orders that may wait for one event; more are refused as overloaded
+    #[arg(long, env = "FIRSTCOME_QUEUE_PER_EVENT", value_name = "N", value_parser = count(),
+        default_value_t = firstcome_engine::Options::default().queue_per_event)]
+    queue_per_event: usize,
+    /// Orders that may wait for all events together
+    #[arg(long, env = "FIRSTCOME_QUEUE_TOTAL", value_name = "N", value_parser = count(),
+        default_value_t = firstcome_engine::Options::default().queue_total)]
+    queue_total: usize,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let keys = args.keys.read()?;
+    ensure!(
+        args.listen.ip().is_loopback() || !keys.is_empty(),
+        WrongUsage(format!(
+            "--listen {} is open to other machines, so it needs --admin-key",
+            args.listen
+        ))
+    );
+    args.logs.start();
+    let locks = match &args.redis {
+        Some(url) => Some(open_redis(url).await?),
+        None => None,
+    };
+    let store = open_database(&args).await?;
+    let listener =
+        http::listen(args.listen).with_context(|| format!("can't listen on {}", args.listen))?;
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
+
+    let options = firstcome_engine::Options {
+        locks,
+        lock_prefix: args.lock_prefix,
+        lock_wait: args.lock_wait,
+        lock_lease: args.lock_lease,
+        queue_per_event: args.bounds.queue_per_event,
+        queue_total: args.bounds.queue_total,
+    };
+    let engine = Engine::start(store, options).await;
+    let (stopping, closing) = (CancellationToken::new(), CancellationToken::new());
+    let service = http::service(engine.clone(), keys, stopping.clone());
+    let address = listener.local_addr()?;
+    tracing::info!(
+        database = engine.store().describe(),
+        "listening on http://{address}"
+    );
+    let mut server = tokio::spawn(http::serve(listener, service, closing.clone()));
+
+    let notice = tokio::select! {
+        _ = terminate.recv() => NOTICE,
+        _ = interrupt.recv() => Duration::ZERO,
+    };
+    tracing::info!("stopping");
+    stopping.cancel();
+    sleep(notice).await;
+    closing.cancel();
+    let is_drained = timeout(DRAIN, &mut server).await.is_ok();
+    engine.stop().await;
+    if !is_drained && timeout(LAST_WORDS, server).await.is_err() {
+        tracing::warn!("cut off clients that were still sending or reading");
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A wrong URL or login ends the start. An outage doesn't, since the node can sell through it.
+async fn open_redis(url: &str) -> anyhow::Result<Locks> {
+    let locks = Locks::open(url).map_err(|error| WrongUsage(format!("--redis: {error}")))?;
+    match locks.ping().await {
+        Err(error @ firstcome_lock::Error::LoginRefused { .. }) => Err(error.into()),
+        _ => Ok(locks),
+    }
+}
+
+async fn open_database(args: &Args) -> anyhow::Result<Store> {
+    let options = firstcome_store::Options {
+        write_connections: args.bounds.write_connections,
+        read_connections: args.bounds.read_connections,
+        scratch_prefix: None,
+    };
+    Store::open(&args.database, options)
+        .await
+        .map_err(|error| match error {
+            firstcome_store::Error::InvalidUrl(_) => {
+                WrongUsage(format!("--database: {error}")).into()
+            }
+            error => error.into(),
+        })
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let addresses = text.to_socket_addrs().into_iter().flatten();
+    (addresses.min_by_key(SocketAddr::is_ipv6))
+        .ok_or("should be an address and a port, such as 127.0.0.1:8080")
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let duration = humantime::parse_duration(text).ok();
+    (duration.filter(|it| *it <= LONGEST_DURATION))
+        .ok_or("should be like 500ms, 5s or 10m, and at most a day")
+}
+
+fn lease(text: &str) -> Result<Duration, &'static str> {
+    Some(duration(text)?)
+        .filter(|it| *it >= SHORTEST_LEASE)
+        .ok_or("should be at least 100ms")
+}
+
+fn count() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=10_000_000)
+}

@@ -1,0 +1,64 @@
+//! Adds to the routes' own declarations what holds for all of them.
+
+use serde_json::{Value, json};
+use utoipa::OpenApi;
+
+use super::{Problem, problem};
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "firstcome",
+        description = "First-come-first-served ordering that never oversells. \
+                       Expect new fields, statuses, codes and ledger types."
+    ),
+    components(schemas(Problem))
+)]
+pub struct Document;
+
+/// The refusals that any route with a key can give, unless it describes them itself.
+const COMMON_REFUSALS: [(&str, &str); 6] = [
+    (
+        "400",
+        "`invalid_request`: `detail` names the field and what it should be.",
+    ),
+    ("401", "`unauthorized`"),
+    ("403", "`forbidden`"),
+    ("413", "`too_large`"),
+    ("500", "`internal`: the outcome is unknown."),
+    (
+        "503",
+        "Nothing was done: `overloaded`, `lock_timeout`, `unavailable`. \
+         It may have been done, so repeat it with the same key: `outcome_unknown`.",
+    ),
+];
+
+pub fn complete(document: utoipa::openapi::OpenApi) -> String {
+    let mut document = json!(document);
+    document["components"]["securitySchemes"] =
+        json!({"key": {"type": "http", "scheme": "bearer"}});
+    for (path, methods) in members(&mut document["paths"]) {
+        if ["/healthz", "/readyz"].contains(&path.as_str()) {
+            continue;
+        }
+        for (_, operation) in members(methods) {
+            operation["security"] = json!([{"key": []}]);
+            let takes_body = operation.get("requestBody").is_some();
+            let responses = &mut operation["responses"];
+            for (status, description) in COMMON_REFUSALS {
+                if responses.get(status).is_none() && (takes_body || status != "413") {
+                    responses[status] = json!({"description": description});
+                }
+            }
+            for (_, refusal) in members(responses).filter(|(status, _)| status.as_str() >= "400") {
+                let schema = json!({"$ref": "#/components/schemas/Problem"});
+                refusal["content"] = json!({problem::MEDIA_TYPE: {"schema": schema}});
+            }
+        }
+    }
+    format!("{document:#}")
+}
+
+fn members(object: &mut Value) -> impl Iterator<Item = (&String, &mut Value)> {
+    object.as_object_mut().into_iter().flatten()
+}

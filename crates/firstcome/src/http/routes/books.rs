@@ -1,0 +1,89 @@
+//! The ledger, and what is worked out from it.
+
+use axum::extract::State;
+use firstcome_core::{Entry, EventId, Point, Refusal, Report};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{List, Reply, list, ok};
+use crate::http::access::{Admin, Shop};
+use crate::http::params::{After, Limit, NoQuery, Query, parsed};
+use crate::http::{EventPath, Shared};
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct LedgerQuery {
+    /// The last `seq` that you have read.
+    #[serde(deserialize_with = "parsed")]
+    #[param(value_type = Option<String>)]
+    after: After,
+    #[serde(deserialize_with = "parsed")]
+    #[param(value_type = Option<i32>, minimum = 1, maximum = 1000, default = 100)]
+    limit: Limit,
+}
+
+/// List an event's ledger, by seq
+#[utoipa::path(get, path = "/v1/events/{id}/ledger", tag = "books", params(("id" = EventId, Path), LedgerQuery), responses(
+    (status = 200, description = "A page of entries.", body = List<Entry>),
+    (status = 404, description = "`event_not_found`"),
+))]
+pub async fn list_ledger(
+    _: Shop,
+    app: State<Shared>,
+    EventPath(id): EventPath,
+    Query(query): Query<LedgerQuery>,
+) -> Reply {
+    let page = app
+        .engine
+        .store()
+        .ledger(&id, query.after.0, query.limit.0)
+        .await;
+    list(
+        app.engine.explain(page)?.ok_or(Refusal::EventNotFound)?,
+        |entry| entry.seq,
+    )
+}
+
+/// A sale over time.
+#[derive(Serialize, ToSchema)]
+struct History {
+    /// At most 300, evenly spaced in the ledger, from its first entry to its last.
+    points: Vec<Point>,
+}
+
+/// Sample an event's counters over time
+///
+/// It costs the same however many orders there are.
+#[utoipa::path(get, path = "/v1/events/{id}/history", tag = "books", params(("id" = EventId, Path)), responses(
+    (status = 200, description = "Points for a chart.", body = History),
+    (status = 404, description = "`event_not_found`"),
+))]
+pub async fn get_history(
+    _: Shop,
+    _: NoQuery,
+    app: State<Shared>,
+    EventPath(id): EventPath,
+) -> Reply {
+    let points = app.engine.explain(app.engine.store().history(&id).await)?;
+    let points = points.ok_or(Refusal::EventNotFound)?;
+    ok(&History { points })
+}
+
+/// Audit an event
+///
+/// Needs an admin key. Recomputes counters, limits and positions from one snapshot, while selling
+/// goes on.
+#[utoipa::path(get, path = "/v1/events/{id}/audit", tag = "books", params(("id" = EventId, Path)), responses(
+    (status = 200, description = "What the audit found.", body = Report),
+    (status = 404, description = "`event_not_found`"),
+))]
+pub async fn audit_event(
+    _: Admin,
+    _: NoQuery,
+    app: State<Shared>,
+    EventPath(id): EventPath,
+) -> Reply {
+    let report = app.engine.explain(app.engine.store().audit(&id).await)?;
+    ok(&report.ok_or(Refusal::EventNotFound)?)
+}

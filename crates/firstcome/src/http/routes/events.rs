@@ -1,0 +1,144 @@
+//! Setting up and running a sale.
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use firstcome_core::{Adjustment, Command, Edit, EventId, EventView, Key, NewEvent, Refusal};
+use firstcome_store::EventCursor;
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::{List, Reply, answered, list, ok};
+use crate::http::access::{Admin, Shop};
+use crate::http::body::json;
+use crate::http::params::{Limit, NoQuery, Query, parsed, parsed_some};
+use crate::http::{Body, EventPath, IdempotencyKey, Shared};
+
+/// Create an event
+///
+/// Needs an admin key. Safe to repeat.
+#[utoipa::path(post, path = "/v1/events", tag = "events", request_body = NewEvent, responses(
+    (status = 201, description = "The new event.", body = EventView),
+    (status = 200, description = "The same content had created it before.", body = EventView),
+    (status = 409, description = "`event_exists`"),
+))]
+pub async fn create_event(
+    _: Admin,
+    _: NoQuery,
+    app: State<Shared>,
+    Body(new): Body<NewEvent>,
+) -> Reply {
+    let created = app.engine.create(&new).await?;
+    let status = if created.is_new {
+        StatusCode::CREATED
+    } else {
+        StatusCode::OK
+    };
+    Ok(json(status, &created.event))
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct EventsQuery {
+    /// The `next` of the page before.
+    #[serde(deserialize_with = "parsed_some")]
+    #[param(value_type = Option<String>)]
+    after: Option<EventCursor>,
+    #[serde(deserialize_with = "parsed")]
+    #[param(value_type = Option<i32>, minimum = 1, maximum = 1000, default = 100)]
+    limit: Limit,
+}
+
+/// List events, newest first
+#[utoipa::path(get, path = "/v1/events", tag = "events", params(EventsQuery), responses(
+    (status = 200, description = "A page of events.", body = List<EventView>),
+))]
+pub async fn list_events(_: Shop, app: State<Shared>, Query(query): Query<EventsQuery>) -> Reply {
+    let page = app.engine.store().events(query.after, query.limit.0).await;
+    list(app.engine.explain(page)?, |event| {
+        EventCursor(event.created_at, event.id.clone())
+    })
+}
+
+/// Show an event
+#[utoipa::path(get, path = "/v1/events/{id}", tag = "events", params(("id" = EventId, Path)), responses(
+    (status = 200, description = "The event.", body = EventView),
+    (status = 404, description = "`event_not_found`"),
+))]
+pub async fn get_event(_: Shop, _: NoQuery, app: State<Shared>, EventPath(id): EventPath) -> Reply {
+    let event = app.engine.explain(app.engine.store().event(&id).await)?;
+    ok(&event.ok_or(Refusal::EventNotFound)?)
+}
+
+/// Edit, pause or resume an event
+///
+/// Needs an admin key. Stock changes only by an adjustment.
+#[utoipa::path(patch, path = "/v1/events/{id}", tag = "events", params(("id" = EventId, Path)), request_body = Edit, responses(
+    (status = 200, description = "The event.", body = EventView),
+    (status = 404, description = "`event_not_found`"),
+))]
+pub async fn edit_event(
+    _: Admin,
+    _: NoQuery,
+    app: State<Shared>,
+    EventPath(id): EventPath,
+    Body(edit): Body<Edit>,
+) -> Reply {
+    answered(
+        StatusCode::OK,
+        &app.engine.submit(id, Command::Edit(edit)).await?,
+    )
+}
+
+/// Delete a rehearsal, or an event with no orders
+///
+/// Needs an admin key. The id can then name a new event.
+#[utoipa::path(delete, path = "/v1/events/{id}", tag = "events", params(("id" = EventId, Path)), responses(
+    (status = 204, description = "It is gone."),
+    (status = 404, description = "`event_not_found`"),
+    (status = 409, description = "`event_has_orders`"),
+))]
+pub async fn delete_event(
+    _: Admin,
+    _: NoQuery,
+    app: State<Shared>,
+    EventPath(id): EventPath,
+) -> Reply {
+    answered(
+        StatusCode::NO_CONTENT,
+        &app.engine.submit(id, Command::Delete).await?,
+    )
+}
+
+/// Add or take stock
+///
+/// Needs an admin key.
+#[utoipa::path(post, path = "/v1/events/{id}/adjustments", tag = "events", request_body = Adjustment,
+    params(
+        ("id" = EventId, Path),
+        ("Idempotency-Key" = Option<Key>, Header, nullable = false, description = "Makes the request safe to repeat."),
+    ),
+    responses(
+        (status = 200, description = "The event.", body = EventView,
+            headers(("Idempotent-Replayed" = bool, description = "Present on a repeat."))),
+        (status = 400, description = "`invalid_request`, `unknown_sku`"),
+        (status = 404, description = "`event_not_found`"),
+        (status = 409, description = "`insufficient_stock`"),
+        (status = 422, description = "`key_reused`"),
+    )
+)]
+pub async fn adjust_stock(
+    _: Admin,
+    _: NoQuery,
+    app: State<Shared>,
+    EventPath(id): EventPath,
+    IdempotencyKey(key): IdempotencyKey,
+    Body(adjustment): Body<Adjustment>,
+) -> Reply {
+    answered(
+        StatusCode::OK,
+        &app.engine
+            .submit(id, Command::Adjust { adjustment, key })
+            .await?,
+    )
+}

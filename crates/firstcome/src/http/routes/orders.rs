@@ -1,0 +1,207 @@
+//! Placing orders, finding them, and carrying them through their life.
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use firstcome_core::{
+    Action, Cancel, Confirm, Customer, EventId, Extend, Key, NewOrder, Order, OrderId, OrderStatus,
+    Refusal,
+};
+use firstcome_store::OrderFilter;
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::{List, Reply, answered, list, ok};
+use crate::http::access::Shop;
+use crate::http::params::{After, Limit, NoQuery, OrderPath, Query, parsed, parsed_some};
+use crate::http::{Body, EventPath, IdempotencyKey, Shared};
+
+/// Place an order
+///
+/// Answered only once it is committed. Checks run in this order: key, closed, paused, not open,
+/// unknown sku, customer limit, stock.
+#[utoipa::path(post, path = "/v1/events/{id}/orders", tag = "orders", request_body = NewOrder,
+    params(
+        ("id" = EventId, Path),
+        ("Idempotency-Key" = Option<Key>, Header, nullable = false, description = "Makes the request safe to repeat. Unique within the event."),
+    ),
+    responses(
+        (status = 201, description = "The order, as it is now.", body = Order,
+            headers(("Idempotent-Replayed" = bool, description = "Present on a repeat."))),
+        (status = 400, description = "`invalid_request`, `unknown_sku`"),
+        (status = 404, description = "`event_not_found`"),
+        (status = 409, description = "`closed`, `paused`, `not_open`, `limit_reached`, `insufficient_stock`, `all_held`, `sold_out`"),
+        (status = 422, description = "`key_reused`"),
+    )
+)]
+pub async fn place_order(
+    _: Shop,
+    _: NoQuery,
+    app: State<Shared>,
+    EventPath(event): EventPath,
+    IdempotencyKey(key): IdempotencyKey,
+    Body(order): Body<NewOrder>,
+) -> Reply {
+    answered(
+        StatusCode::CREATED,
+        &app.engine.place(event, order, key).await?,
+    )
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct OrdersQuery {
+    #[serde(deserialize_with = "parsed_some")]
+    customer: Option<Customer>,
+    #[serde(deserialize_with = "parsed_some")]
+    status: Option<OrderStatus>,
+    /// The order's idempotency key.
+    #[serde(deserialize_with = "parsed_some")]
+    key: Option<Key>,
+    /// The `next` of the page before.
+    #[serde(deserialize_with = "parsed")]
+    #[param(value_type = Option<String>)]
+    after: After,
+    #[serde(deserialize_with = "parsed")]
+    #[param(value_type = Option<i32>, minimum = 1, maximum = 1000, default = 100)]
+    limit: Limit,
+}
+
+/// List an event's orders, by position
+#[utoipa::path(get, path = "/v1/events/{id}/orders", tag = "orders", params(("id" = EventId, Path), OrdersQuery), responses(
+    (status = 200, description = "A page of orders.", body = List<Order>),
+    (status = 404, description = "`event_not_found`"),
+))]
+pub async fn list_orders(
+    _: Shop,
+    app: State<Shared>,
+    EventPath(event): EventPath,
+    Query(query): Query<OrdersQuery>,
+) -> Reply {
+    let OrdersQuery {
+        customer,
+        status,
+        key,
+        after,
+        limit,
+    } = query;
+    let filter = OrderFilter {
+        customer,
+        status,
+        key,
+    };
+    let page = app
+        .engine
+        .store()
+        .orders(&event, &filter, after.0, limit.0)
+        .await;
+    list(
+        app.engine.explain(page)?.ok_or(Refusal::EventNotFound)?,
+        |order| order.position,
+    )
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct CustomerQuery {
+    #[serde(deserialize_with = "parsed")]
+    customer: Customer,
+    /// The `next` of the page before.
+    #[serde(default, deserialize_with = "parsed_some")]
+    #[param(value_type = Option<String>)]
+    after: Option<OrderId>,
+    #[serde(default, deserialize_with = "parsed")]
+    #[param(value_type = Option<i32>, minimum = 1, maximum = 1000, default = 100)]
+    limit: Limit,
+}
+
+/// List a customer's orders over all events, newest first
+#[utoipa::path(get, path = "/v1/orders", tag = "orders", params(CustomerQuery), responses(
+    (status = 200, description = "A page of orders.", body = List<Order>),
+))]
+pub async fn list_customer_orders(
+    _: Shop,
+    app: State<Shared>,
+    Query(query): Query<CustomerQuery>,
+) -> Reply {
+    let page = app
+        .engine
+        .store()
+        .orders_of(&query.customer, query.after, query.limit.0)
+        .await;
+    list(app.engine.explain(page)?, |order| order.id)
+}
+
+/// Show an order
+#[utoipa::path(get, path = "/v1/orders/{id}", tag = "orders", params(("id" = OrderId, Path)), responses(
+    (status = 200, description = "The order.", body = Order),
+    (status = 404, description = "`order_not_found`"),
+))]
+pub async fn get_order(_: Shop, _: NoQuery, app: State<Shared>, OrderPath(id): OrderPath) -> Reply {
+    let order = app.engine.explain(app.engine.store().order(id).await)?;
+    ok(&order.ok_or(Refusal::OrderNotFound)?)
+}
+
+/// Confirm an order that was paid for
+///
+/// An expired hold is confirmed too, if the stock and the limit still allow. Safe to repeat.
+#[utoipa::path(post, path = "/v1/orders/{id}/confirm", tag = "orders", params(("id" = OrderId, Path)), request_body = Option<Confirm>, responses(
+    (status = 200, description = "The order.", body = Order),
+    (status = 404, description = "`order_not_found`"),
+    (status = 409, description = "`hold_expired`, `order_cancelled`, `reference_mismatch`"),
+))]
+pub async fn confirm_order(
+    _: Shop,
+    _: NoQuery,
+    app: State<Shared>,
+    OrderPath(id): OrderPath,
+    Body(confirm): Body<Confirm>,
+) -> Reply {
+    answered(
+        StatusCode::OK,
+        &app.engine.change(id, Action::Confirm(confirm)).await?,
+    )
+}
+
+/// Cancel an order
+///
+/// Safe to repeat.
+#[utoipa::path(post, path = "/v1/orders/{id}/cancel", tag = "orders", params(("id" = OrderId, Path)), request_body = Option<Cancel>, responses(
+    (status = 200, description = "The order.", body = Order),
+    (status = 404, description = "`order_not_found`"),
+    (status = 409, description = "`order_confirmed`"),
+))]
+pub async fn cancel_order(
+    _: Shop,
+    _: NoQuery,
+    app: State<Shared>,
+    OrderPath(id): OrderPath,
+    Body(cancel): Body<Cancel>,
+) -> Reply {
+    answered(
+        StatusCode::OK,
+        &app.engine.change(id, Action::Cancel(cancel)).await?,
+    )
+}
+
+/// Extend a hold
+///
+/// It never ends earlier than before, nor later than `max_hold_seconds` after the order was placed.
+#[utoipa::path(post, path = "/v1/orders/{id}/extend", tag = "orders", params(("id" = OrderId, Path)), request_body = Extend, responses(
+    (status = 200, description = "The order.", body = Order),
+    (status = 404, description = "`order_not_found`"),
+    (status = 409, description = "`hold_expired`, `order_confirmed`, `order_cancelled`"),
+))]
+pub async fn extend_order(
+    _: Shop,
+    _: NoQuery,
+    app: State<Shared>,
+    OrderPath(id): OrderPath,
+    Body(extend): Body<Extend>,
+) -> Reply {
+    answered(
+        StatusCode::OK,
+        &app.engine.change(id, Action::Extend(extend)).await?,
+    )
+}
