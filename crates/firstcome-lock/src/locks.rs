@@ -12,6 +12,29 @@ use crate::{Error, Guard, Guards, Options};
 ///
 /// Open it once and clone it: the clones share their connections, and queue as one process.
 /// Its async methods need a Tokio runtime with I/O and timers.
+///
+/// ```
+/// # #[tokio::main] async fn main() -> Result<(), firstcome_lock::Error> {
+/// # let redis = testbed::Redis::start().await;
+/// # let redis_url = redis.url();
+/// # async fn write_report(_: u64) {}
+/// use std::time::Duration;
+///
+/// use firstcome_lock::{Error, Locks, Options};
+///
+/// let locks = Locks::open(&redis_url)?;
+/// let guard = locks.acquire("lock:report", &Options::new()).await?;
+///
+/// let rival = locks.acquire("lock:report", &Options::new().wait(Duration::ZERO)).await;
+/// assert!(matches!(rival, Err(Error::Busy { .. })));
+///
+/// tokio::select! {
+///     () = write_report(guard.token()) => {}
+///     () = guard.lost() => eprintln!("stopping, since someone else may enter now"),
+/// }
+/// guard.release().await?;
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct Locks {
     lines: Arc<Lines>,
