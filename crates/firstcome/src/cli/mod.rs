@@ -1,6 +1,7 @@
 //! The command line. Results go to standard output, logs and progress to standard error.
 
 mod keys;
+mod lock;
 mod logging;
 mod serve;
 mod usage;
@@ -17,6 +18,8 @@ use usage::WrongUsage;
 enum Command {
     /// Run the service
     Serve(Box<serve::Args>),
+    /// Run a command while holding a Redis lock
+    Lock(lock::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -41,6 +44,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     let result = runtime.block_on(async {
         match command {
             Command::Serve(args) => serve::run(*args).await,
+            Command::Lock(args) => lock::run(args).await,
         }
     });
     // A name lookup that hangs must not keep the process from ending.

@@ -1,4 +1,5 @@
 //! The real program, on real servers.
 
 mod harness;
+mod lock_command;
 mod selling;
