@@ -1,0 +1,18 @@
+//! Right: lock, begin, work, commit, unlock.
+//!
+//! Waiters queue outside the database and hold no connection. Each order still pays for a lock
+//! and a commit of its own, so it is no faster than the row lock.
+
+use firstcome_lock::Facade;
+
+use crate::attempt::Attempt;
+use crate::sql::Dialect;
+use crate::{Error, Sale};
+
+pub async fn place<DB: Dialect>(
+    attempt: &Attempt<'_, DB>,
+    facade: &Facade<DB>,
+) -> Result<Sale, Error> {
+    let name = attempt.lock_name();
+    facade.run(&name, async |tx| attempt.sell(tx).await).await
+}

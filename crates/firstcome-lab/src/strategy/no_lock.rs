@@ -1,0 +1,15 @@
+//! Wrong: updates are lost.
+//!
+//! A transaction doesn't stop another from reading the same stock. Both subtract one and write
+//! the same number, so two orders cost one unit.
+
+use crate::attempt::Attempt;
+use crate::sql::Dialect;
+use crate::{Error, Sale};
+
+pub async fn place<DB: Dialect>(attempt: &Attempt<'_, DB>) -> Result<Sale, Error> {
+    let mut tx = attempt.begin().await?;
+    let sale = attempt.sell(&mut tx).await?;
+    attempt.commit(tx).await?;
+    Ok(sale)
+}

@@ -1,0 +1,4 @@
+mod harness;
+mod measuring;
+mod orders;
+mod races;
