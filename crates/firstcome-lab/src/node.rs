@@ -7,6 +7,7 @@ use sqlx::{MySql, Postgres};
 
 use crate::servers::Kind;
 use crate::shop::Shop;
+use crate::strategy::firstcome::Service;
 use crate::trace::Trace;
 use crate::{Books, Error, Purchase, Sale, Scratch, StockLevel};
 
@@ -35,6 +36,7 @@ pub struct Node(Inner);
 enum Inner {
     Postgres(Box<Shop<Postgres>>),
     MySql(Box<Shop<MySql>>),
+    Service(Service),
 }
 
 macro_rules! delegate {
@@ -42,6 +44,7 @@ macro_rules! delegate {
         match &$node.0 {
             Inner::Postgres(inner) => inner.$($call)+,
             Inner::MySql(inner) => inner.$($call)+,
+            Inner::Service(inner) => inner.$($call)+,
         }
     };
 }
@@ -49,13 +52,16 @@ macro_rules! delegate {
 impl Node {
     pub(crate) async fn open(scratch: &Scratch, options: &NodeOptions) -> Result<Self, Error> {
         Ok(Self(match scratch.servers.kind {
+            _ if scratch.strategy.uses_the_engine() => {
+                Inner::Service(Service::open(scratch, options).await?)
+            }
             Kind::Postgres => Inner::Postgres(Shop::open(scratch, options).await?.into()),
             Kind::MySql => Inner::MySql(Shop::open(scratch, options).await?.into()),
         }))
     }
 
     pub async fn create_event(&self, id: &EventId, stock: Stock) -> Result<(), Error> {
-        delegate!(self.create_event(id, stock.get()).await)
+        delegate!(self.create_event(id, stock).await)
     }
 
     /// Run it to its end, in a task of its own if the caller can be cancelled: a transaction that

@@ -7,6 +7,7 @@ use sqlx::{MySql, Postgres};
 
 use crate::servers::Kind;
 use crate::sql::{self, Dialect};
+use crate::strategy::firstcome::open_store;
 use crate::{Error, Node, NodeOptions, Servers, Strategy};
 
 /// The tables and Redis keys of one strategy. Every name has the prefix in it.
@@ -39,6 +40,10 @@ impl Scratch {
     /// Creates the tables. Call [`Self::remove`] even if this fails.
     pub async fn create(&self) -> Result<(), Error> {
         match self.servers.kind {
+            _ if self.strategy.uses_the_engine() => {
+                open_store(self, 1).await?.close().await;
+                Ok(())
+            }
             Kind::Postgres => self.create_tables::<Postgres>().await,
             Kind::MySql => self.create_tables::<MySql>().await,
         }
@@ -71,6 +76,12 @@ impl Scratch {
 
     async fn drop_tables(&self) -> Result<(), Error> {
         match self.servers.kind {
+            _ if self.strategy.uses_the_engine() => {
+                let store = open_store(self, 1).await?;
+                let dropped = store.drop_scratch_tables().await;
+                store.close().await;
+                Ok(dropped?)
+            }
             Kind::Postgres => self.run::<Postgres>(sql::DROP_TABLES).await,
             Kind::MySql => self.run::<MySql>(sql::DROP_TABLES).await,
         }

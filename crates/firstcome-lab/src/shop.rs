@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use firstcome_core::EventId;
+use firstcome_core::{EventId, Stock};
 use futures_util::future::try_join_all;
 use sqlx::Pool;
 use sqlx::pool::PoolOptions;
@@ -48,7 +48,8 @@ impl<DB: Dialect> Shop<DB> {
         })
     }
 
-    pub async fn create_event(&self, id: &EventId, stock: i64) -> Result<(), Error> {
+    pub async fn create_event(&self, id: &EventId, stock: Stock) -> Result<(), Error> {
+        let stock = stock.get();
         let values = [
             id.as_str().into(),
             stock.into(),

@@ -68,7 +68,14 @@ pub async fn measure(
     let removed = scratch
         .remove(&[events.sale, events.warm_up, events.unrelated])
         .await;
-    removed.and(measured)
+    match (measured, removed) {
+        // The first failure is the likely cause of the second.
+        (Err(first), Err(Error::LeftBehind { prefix, .. })) => Err(Error::LeftBehind {
+            prefix,
+            cause: first.into(),
+        }),
+        (measured, removed) => removed.and(measured),
+    }
 }
 
 async fn run(

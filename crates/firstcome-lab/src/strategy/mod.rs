@@ -2,6 +2,7 @@
 
 mod atomic_update;
 mod facade;
+pub(crate) mod firstcome;
 mod local_lock;
 mod no_commit;
 mod no_lock;
@@ -62,6 +63,8 @@ strategies! {
     AtomicUpdate = "atomic-update", "One guarded UPDATE";
     RedisCounter = "redis-counter", "A Redis script takes the unit, and the order is stored later";
     Facade = "facade", "Lock, begin, work, commit, unlock: one order at a time";
+    Firstcome = "firstcome", "The facade, once for a whole batch of orders";
+    FirstcomeNoRedis = "firstcome-no-redis", "The same batches under the row lock alone";
 }
 
 impl Strategy {
@@ -69,6 +72,11 @@ impl Strategy {
     pub fn is_faulty(self) -> bool {
         use Strategy::{LocalLock, NoCommit, NoLock, UnlockBeforeCommit};
         matches!(self, NoLock | LocalLock | NoCommit | UnlockBeforeCommit)
+    }
+
+    /// These bring their own tables, pools and statements.
+    pub(crate) fn uses_the_engine(self) -> bool {
+        matches!(self, Self::Firstcome | Self::FirstcomeNoRedis)
     }
 }
 
@@ -131,6 +139,9 @@ impl<DB: Dialect> Design<DB> {
             Strategy::Facade => {
                 let facade = Facade::new(servers.locks()?, tables.pool.clone());
                 Self::Facade(facade.with_options(Options::new().wait(wait)))
+            }
+            Strategy::Firstcome | Strategy::FirstcomeNoRedis => {
+                unreachable!("the engine is no shop")
             }
         })
     }

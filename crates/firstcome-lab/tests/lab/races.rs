@@ -40,7 +40,11 @@ async fn waiting_in_redis(lab: &Lab) -> bool {
 /// The positions that Ada and Bob were told, what remains of 100, and the orders stored.
 async fn race(lab: &Lab, strategy: Strategy) -> (i64, i64, i64, i64) {
     let (scratch, [here, there]) = lab.open(strategy, 100).await;
-    let commit = lab.proxy.hold("COMMIT");
+    let commit = lab.proxy.hold(match strategy {
+        // The engine's reads end in COMMIT too. Its writes travel together with theirs.
+        Strategy::Firstcome | Strategy::FirstcomeNoRedis => "INSERT INTO",
+        _ => "COMMIT",
+    });
     let ada = order(&here, "ada");
     commit.reached().await;
 
@@ -78,9 +82,9 @@ async fn without_a_lock_across_nodes_and_commit_two_orders_take_one_unit(kind: K
 }
 
 async fn a_sound_design_makes_the_second_order_wait_for_the_commit(kind: Kind) {
-    use Strategy::{Facade, Optimistic, Pessimistic};
+    use Strategy::{Facade, Firstcome, FirstcomeNoRedis, Optimistic, Pessimistic};
     let lab = Lab::start(kind).await;
-    for strategy in [Pessimistic, Optimistic, Facade] {
+    for strategy in [Pessimistic, Optimistic, Facade, Firstcome, FirstcomeNoRedis] {
         assert_eq!(race(&lab, strategy).await, (1, 2, 98, 2), "{strategy}");
     }
 }
