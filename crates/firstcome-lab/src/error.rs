@@ -12,6 +12,8 @@ pub enum Error {
     TimedOut,
     #[error("the lab was interrupted")]
     Interrupted,
+    #[error("{0}")]
+    InvalidUrl(String),
     /// A server can't be used at all.
     #[error("{0}")]
     Setup(String),
@@ -48,9 +50,10 @@ impl From<redis::RedisError> for Error {
 
 impl From<firstcome_lock::Error> for Error {
     fn from(error: firstcome_lock::Error) -> Self {
-        use firstcome_lock::Error::{Busy, LeaseLost};
+        use firstcome_lock::Error::{Busy, InvalidUrl, LeaseLost};
         match error {
             Busy { .. } | LeaseLost { .. } => Self::TimedOut,
+InvalidUrl { .. } => Self::InvalidUrl(error.to_string()),
             error => Self::Other(error.to_string()),
         }
     }

@@ -40,7 +40,7 @@ impl Servers {
             versions: "".into(),
         };
         if scheme(redis_url).contains('+') {
-            return Err(Error::Setup(
+            return Err(Error::InvalidUrl(
                 "the lab needs one Redis server: give a master's address as redis://host:port"
                     .into(),
             ));
@@ -90,7 +90,7 @@ impl Servers {
             Ok(Ok(connection)) => return Ok(connection),
             Ok(Err(sqlx::Error::Io(error))) => error.to_string(),
             Ok(Err(sqlx::Error::Database(error))) => error.message().to_owned(),
-            Ok(Err(sqlx::Error::Configuration(error))) => format!("its URL is invalid: {error}"),
+            Ok(Err(sqlx::Error::Configuration(error))) => return Err(Error::InvalidUrl(format!("invalid database URL: {error}"))),
             Ok(Err(error)) => error.to_string(),
             Err(_) => format!("no answer in {CONNECT_TIMEOUT:?}"),
         };
@@ -136,7 +136,7 @@ fn kind(database_url: &str) -> Result<Kind, Error> {
     match scheme(database_url).to_ascii_lowercase().as_str() {
         "postgres" | "postgresql" => Ok(Kind::Postgres),
         "mysql" | "mariadb" => Ok(Kind::MySql),
-        _ => Err(Error::Setup(
+        _ => Err(Error::InvalidUrl(
             "the lab needs a database with row locks: give a postgres:// or mysql:// URL".into(),
         )),
     }
