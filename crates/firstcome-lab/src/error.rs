@@ -53,7 +53,7 @@ impl From<firstcome_lock::Error> for Error {
         use firstcome_lock::Error::{Busy, InvalidUrl, LeaseLost};
         match error {
             Busy { .. } | LeaseLost { .. } => Self::TimedOut,
-InvalidUrl { .. } => Self::InvalidUrl(error.to_string()),
+            InvalidUrl { .. } => Self::InvalidUrl(error.to_string()),
             error => Self::Other(error.to_string()),
         }
     }

@@ -90,7 +90,9 @@ impl Servers {
             Ok(Ok(connection)) => return Ok(connection),
             Ok(Err(sqlx::Error::Io(error))) => error.to_string(),
             Ok(Err(sqlx::Error::Database(error))) => error.message().to_owned(),
-            Ok(Err(sqlx::Error::Configuration(error))) => return Err(Error::InvalidUrl(format!("invalid database URL: {error}"))),
+            Ok(Err(sqlx::Error::Configuration(error))) => {
+                return Err(Error::InvalidUrl(format!("invalid database URL: {error}")));
+            }
             Ok(Err(error)) => error.to_string(),
             Err(_) => format!("no answer in {CONNECT_TIMEOUT:?}"),
         };

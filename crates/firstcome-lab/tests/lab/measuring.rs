@@ -1,3 +1,4 @@
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use firstcome_core::EventStatus;
@@ -135,4 +136,46 @@ async fn what_cannot_be_removed_is_named(kind: Kind) {
     let error = disturbed(&scratch, &CancellationToken::new(), || lab.redis.kill()).await;
     assert!(error.to_string().contains(scratch.prefix()), "{error}");
     assert_eq!(lab.tables().await, 0);
+}
+
+/// One buyer's write is held until all the others have been answered. On MySQL its row lock would
+/// stop them, since the key travels only with the second statement.
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_lost_update_is_counted_judged_and_drawn() {
+    let lab = Lab::start(Kind::Postgres).await;
+    let plan = Plan {
+        concurrency: 2,
+        ..plan(100, 100)
+    };
+    let write = Mutex::new(Some(lab.proxy.hold("cart-20")));
+    let answers = AtomicU32::new(0);
+    let answered = || {
+        if answers.fetch_add(1, Ordering::Relaxed) == 98 {
+            write.lock().unwrap().take();
+        }
+    };
+    let scratch = Scratch::new(&lab.servers, Strategy::NoLock);
+    let run = measure(&scratch, &plan, &CancellationToken::new(), answered)
+        .await
+        .unwrap();
+
+    assert_eq!((run.succeeded, run.orders_stored), (100, 100));
+    assert_eq!(
+        (run.status, run.verdict),
+        (EventStatus::Active, Verdict::LostUpdates)
+    );
+    assert!(
+        run.lost_updates > 0 && run.lost_updates == run.remaining,
+        "{run:?}"
+    );
+
+    let page = firstcome_lab::html(&plan, "<Servers>", &[run]);
+    for part in [
+        "Two orders took one unit",
+        "<b>Ada</b> commits",
+        "<b>Bob</b> reads",
+        "&#60;Servers",
+    ] {
+        assert!(page.contains(part), "{part}: {page}");
+    }
 }
