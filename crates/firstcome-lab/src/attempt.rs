@@ -80,6 +80,7 @@ impl<DB: Dialect> Attempt<'_, DB> {
             expected_version,
         };
         if !DB::write(db, &self.tables.statements, &write, &self.order).await? {
+            self.trace.count_collision();
             return Ok(None);
         }
         self.trace.record(Step::Write(remaining), start);

@@ -33,6 +33,8 @@ pub struct Measurement {
     pub orders_stored: i64,
     /// Successes that took no unit from the stock.
     pub lost_updates: i64,
+    /// Writes that were refused for a stale version.
+    pub collisions: u64,
     /// The most orders that were answered and still waited to be stored, at any one time.
     pub not_yet_durable: u64,
     /// Successes, over the time from the first request to the last success.
@@ -59,6 +61,8 @@ pub enum Verdict {
     TimedOut,
     NotDurable,
     StallsReads,
+    /// More writes collided than succeeded.
+    Collides,
     Right,
 }
 
@@ -90,6 +94,7 @@ impl Measurement {
             status: level.status,
             orders_stored: books.orders,
             lost_updates: tally.succeeded as i64 - (level.stock - level.remaining),
+            collisions: tally.collisions,
             not_yet_durable: tally.most_not_durable,
             orders_per_second: match tally.succeeded {
                 0 => 0.0,
@@ -122,6 +127,8 @@ impl Measurement {
             Verdict::NotDurable
         } else if self.read_p50_ms >= STALLED_AT_LEAST_MS.max(self.p50_ms * STALLED_SHARE) {
             Verdict::StallsReads
+        } else if self.collisions > self.succeeded {
+            Verdict::Collides
         } else {
             Verdict::Right
         }
@@ -147,6 +154,7 @@ impl Measurement {
             Verdict::TimedOut => format!("right, but {} gave up", self.timed_out),
             Verdict::NotDurable => format!("right, but {} not yet durable", self.not_yet_durable),
             Verdict::StallsReads => "right, but stalls reads".into(),
+            Verdict::Collides => format!("right, but {} collisions", self.collisions),
             Verdict::Right => "right".into(),
         }
     }
@@ -161,4 +169,82 @@ fn percentile_ms(sorted: &[Duration], percent: usize) -> f64 {
 
 fn round(figure: f64) -> f64 {
     (figure * 100.0).round() / 100.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{NodeOptions, StockLevel};
+
+    /// Judges 100 successes of 90 ms each on a stock of 100, after `change`.
+    fn verdict(change: impl FnOnce(&mut Tally, &mut Books)) -> String {
+        let plan = Plan {
+            stock: 100.try_into().unwrap(),
+            buyers: 100,
+            concurrency: 100,
+            nodes: 2,
+            node: NodeOptions::default(),
+        };
+        let mut tally = Tally {
+            succeeded: 100,
+            order_times: vec![ms(90)],
+            ..Tally::default()
+        };
+        let level = StockLevel {
+            stock: 100,
+            remaining: 0,
+            status: EventStatus::SoldOut,
+        };
+        let mut books = Books { level, orders: 100 };
+        change(&mut tally, &mut books);
+        Measurement::new(Strategy::Facade, &plan, tally, books).verdict_text()
+    }
+
+    fn ms(count: u64) -> Duration {
+        Duration::from_millis(count)
+    }
+
+    #[test]
+    fn the_verdict_follows_the_counts_and_not_the_strategy() {
+        let verdicts = [
+            (verdict(|_, _| {}), "right"),
+            (verdict(|_, books| books.orders = 0), "WRONG: nothing saved"),
+            (
+                verdict(|tally, _| tally.succeeded = 103),
+                "WRONG: oversold by 3",
+            ),
+            (
+                verdict(|_, books| books.level.remaining = 36),
+                "WRONG: lost 36 of its updates",
+            ),
+            (
+                verdict(|tally, _| tally.timed_out = 2),
+                "right, but 2 gave up",
+            ),
+            (
+                verdict(|tally, _| tally.most_not_durable = 9),
+                "right, but 9 not yet durable",
+            ),
+            (
+                verdict(|tally, _| tally.read_times = vec![ms(31)]),
+                "right, but stalls reads",
+            ),
+            (verdict(|tally, _| tally.read_times = vec![ms(29)]), "right"),
+            (
+                verdict(|tally, _| tally.collisions = 101),
+                "right, but 101 collisions",
+            ),
+        ];
+        for (verdict, expected) in verdicts {
+            assert_eq!(verdict, expected);
+        }
+    }
+
+    #[test]
+    fn a_percentile_is_the_nearest_rank() {
+        let times: Vec<_> = (1..=200).map(ms).collect();
+        assert_eq!(percentile_ms(&times, 50), 100.0);
+        assert_eq!(percentile_ms(&times, 99), 198.0);
+        assert_eq!(percentile_ms(&times[..3], 99), 3.0);
+    }
 }

@@ -36,6 +36,7 @@ pub(super) struct Tally {
     pub succeeded: u64,
     pub sold_out: u64,
     pub timed_out: u64,
+    pub collisions: u64,
     /// From the first request to the last success.
     pub selling_time: Duration,
     pub order_times: Vec<Duration>,
@@ -50,6 +51,7 @@ enum Visit {
         sent: Instant,
         answered: Instant,
         not_durable: u64,
+        collisions: u64,
         traced: TracedOrder,
     },
     Reader(Result<Duration, Error>),
@@ -123,6 +125,7 @@ async fn buy(nodes: Arc<[Arc<Node>]>, event: EventId, buyer: u32) -> Visit {
         sent,
         answered: Instant::now(),
         not_durable: nodes.iter().map(|node| node.not_yet_durable()).sum(),
+        collisions: trace.collisions(),
         traced: TracedOrder {
             node,
             spans: trace.into_spans(),
@@ -147,10 +150,12 @@ impl Tally {
                 sent,
                 answered,
                 not_durable,
+                collisions,
                 traced,
             } => {
                 self.order_times.push(answered - sent);
                 self.most_not_durable = self.most_not_durable.max(not_durable);
+                self.collisions += collisions;
                 match outcome {
                     Ok(_) => {
                         self.succeeded += 1;
