@@ -1,6 +1,7 @@
 //! The command line. Results go to standard output, logs and progress to standard error.
 
 mod keys;
+mod lab;
 mod lock;
 mod logging;
 mod serve;
@@ -18,6 +19,8 @@ use usage::WrongUsage;
 enum Command {
     /// Run the service
     Serve(Box<serve::Args>),
+    /// Compare locking designs on your own database and Redis
+    Lab(lab::Args),
     /// Run a command while holding a Redis lock
     Lock(lock::Args),
 }
@@ -44,6 +47,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     let result = runtime.block_on(async {
         match command {
             Command::Serve(args) => serve::run(*args).await,
+            Command::Lab(args) => lab::run(args).await,
             Command::Lock(args) => lock::run(args).await,
         }
     });

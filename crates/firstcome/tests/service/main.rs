@@ -1,5 +1,6 @@
 //! The real program, on real servers.
 
 mod harness;
+mod lab_command;
 mod lock_command;
 mod selling;
