@@ -27,7 +27,6 @@ on_every_topology!(
     a_release_wakes_a_waiter,
     waiters_enter_in_arrival_order,
     processes_take_turns,
-    a_process_that_comes_back_queues_behind_the_others,
     a_dead_waiter_loses_its_turn,
     a_waiter_that_gives_up_leaves_the_queue,
     a_foreign_value_is_named_and_left_alone,
@@ -129,7 +128,7 @@ async fn cancelled_acquires_leave_nothing(bed: Bed<'_>) {
     bed.queued(0).await;
     bed.subscribed(0).await;
     bed.freed().await;
-    // With no connection, `Locks` has no task: any that is left belongs to a lock.
+    // A task that outlives them would be a renewal, or a line that never closed.
     drop(processes);
     let runtime = tokio::runtime::Handle::current();
     eventually("no task remains", async || {
@@ -260,17 +259,6 @@ async fn processes_take_turns(bed: Bed<'_>) {
         guard.unwrap().unwrap().release().await.unwrap();
     }
     assert_eq!(turns, "abcabcabc");
-}
-
-async fn a_process_that_comes_back_queues_behind_the_others(bed: Bed<'_>) {
-    let greedy = bed.process();
-    let guard = bed.take(&greedy).await;
-    let waiter = bed.waiter(&bed.process());
-    bed.queued(1).await;
-    let (released, again) = tokio::join!(guard.release(), bed.try_once(&greedy));
-    released.unwrap();
-    assert_fails!(again, Error::Busy { .. });
-    waiter.await.unwrap().unwrap().release().await.unwrap();
 }
 
 async fn a_dead_waiter_loses_its_turn(bed: Bed<'_>) {

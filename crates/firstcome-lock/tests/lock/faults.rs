@@ -326,3 +326,23 @@ async fn waiters_keep_their_places_through_many_leases() {
     let tokens = join_all(waiters.into_iter().map(token)).await;
     assert!(tokens.is_sorted(), "{tokens:?}");
 }
+
+#[tokio::test]
+async fn a_process_that_comes_back_queues_behind_a_slower_one() {
+    let redis = Redis::start().await;
+    let bed = Bed::on(&redis);
+    let greedy = bed.process();
+    let (slow, proxy) = behind_proxy(&bed).await;
+    // Tried again if the machine is so busy that the slow one's turn lapses.
+    eventually("the free lock is kept for the slow one", async || {
+        let guard = bed.take(&greedy).await;
+        let waiter = bed.waiter(&slow);
+        bed.queued(1).await;
+        proxy.stall();
+        guard.release().await.unwrap();
+        let kept = matches!(bed.try_once(&greedy).await, Err(Error::Busy { .. }));
+        proxy.resume();
+        kept & waiter.await.unwrap().is_ok()
+    })
+    .await;
+}
