@@ -16,6 +16,8 @@ pub const LONGEST_IDLE: Duration = Duration::from_secs(60);
 pub const PIECE_BYTES: usize = 1 << 20;
 /// Due holds that one statement loads, so that a backlog lengthens a batch only so much.
 pub const DUE_HOLDS: usize = 1_000;
+/// The same for their lines, when orders are long.
+pub const DUE_LINES: usize = 10_000;
 /// Short items for which one batch searches a backlog of due holds. Each search may scan it all.
 pub const SHORT_ITEMS: usize = 16;
 /// Events with due holds that one sweep finds.

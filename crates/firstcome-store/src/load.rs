@@ -92,8 +92,14 @@ impl Store {
             &values![Sql(self.sql().orders_by_expiry), id, now],
         );
         let results = loan.run(&script).await?;
-        let due = results.all(due, rows::order)?;
-        let has_backlog = due.len() == limits::DUE_HOLDS;
+        let mut due = results.all(due, rows::order)?;
+        let mut lines = 0;
+        let is_cut_short = due.len() == limits::DUE_HOLDS;
+        due.retain(|hold| {
+            lines += hold.lines.len();
+            lines <= limits::DUE_LINES
+        });
+        let has_backlog = is_cut_short || lines > limits::DUE_LINES;
         loaded.next_expiry = match due.last() {
             Some(last) if has_backlog => last.expires_at,
             _ => results.first(next, |row| row.time())?,
