@@ -144,6 +144,19 @@ impl Database {
         .unwrap_or_else(|error| panic!("{sql}: {error}"));
     }
 
+    /// Runs `sql` in a transaction on a server, and keeps its locks until the result is dropped.
+    pub async fn begin(&self, sql: &str) -> Box<dyn Send> {
+        let statements = sqlx::raw_sql(AssertSqlSafe(format!("BEGIN; {sql}")));
+        if self.kind == Kind::MySql {
+            let mut connection = MySqlConnection::connect(&self.url()).await.unwrap();
+            statements.execute(&mut connection).await.unwrap();
+            return Box::new(connection);
+        }
+        let mut connection = PgConnection::connect(&self.url()).await.unwrap();
+        statements.execute(&mut connection).await.unwrap();
+        Box::new(connection)
+    }
+
     /// The first value of the first row, of any numeric type: sums are decimals on most servers.
     pub async fn integer(&self, sql: &str) -> i64 {
         let text = self.text(sql).await;

@@ -1,6 +1,14 @@
 //! The real program, on real servers.
 
+mod access;
+mod books;
+mod events;
 mod harness;
+mod holds;
+mod input;
 mod lab_command;
 mod lock_command;
+mod locking;
+mod model;
 mod selling;
+mod starting;

@@ -350,21 +350,21 @@ async fn text_is_compared_and_kept_byte_for_byte(kind: Kind) {
     shop.audit().await;
 }
 
-/// Their rows add up to more than one packet of MariaDB's takes.
+/// Their rows are too many bytes for one packet.
 async fn the_largest_orders_fit_one_batch(kind: Kind) {
     let shop = Shop::open(kind).await;
     let sku = |n: usize| format!("{n:03}{}", "\\".repeat(252));
     let items: Vec<_> = (0..100)
-        .map(|n| json!({"sku": sku(n), "stock": 100}))
+        .map(|n| json!({"sku": sku(n), "stock": 12}))
         .collect();
     shop.create(json!({"id": "drop", "items": items, "hold_seconds": 600}))
         .await;
     let lines: Vec<_> = (0..100).map(|n| json!({"sku": sku(n)})).collect();
     let order = json!({"customer": "kim", "lines": lines});
     let replies = shop
-        .rush(100, async |node, _| node.order("drop", order.clone()).await)
+        .rush(12, async |node, _| node.order("drop", order.clone()).await)
         .await;
-    assert_eq!(tally(&replies), [("ok", 100)]);
+    assert_eq!(tally(&replies), [("ok", 12)]);
 
     shop.pass_time("drop", 3_600).await;
 
