@@ -12,6 +12,8 @@ describe_tool() {
     case $1 in
     chromedriver) echo chromedriver chromium-driver - ;;
     chromium) echo chromium chromium - ;;
+    curl) echo curl curl curl ;;
+    jq) echo jq jq jq ;;
     jdk) echo javac default-jdk-headless openjdk ;;
     mariadb) echo mariadb-install-db mariadb-server - ;;
     maven) echo mvn maven maven ;;

@@ -213,3 +213,18 @@ async fn a_backlog_is_expired_as_far_as_one_order_needs(kind: Kind) {
 
     shop.audit().await;
 }
+
+#[tokio::test]
+async fn the_checkout_example_runs_as_written() {
+    let shop = Shop::open(Kind::Sqlite).await;
+    let mut example = tokio::process::Command::new(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../examples/checkout.sh"
+    ));
+    example.env("FIRSTCOME_URL", &shop.url).env("no_proxy", "*");
+
+    let output = example.output().await.unwrap();
+
+    assert!(output.status.success(), "{output:?}");
+    assert_eq!(shop.get("/v1/events").await["data"], json!([]));
+}
