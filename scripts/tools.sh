@@ -16,6 +16,7 @@ describe_tool() {
     jq) echo jq jq jq ;;
     jdk) echo javac default-jdk-headless openjdk ;;
     mariadb) echo mariadb-install-db mariadb-server - ;;
+    luacheck) echo luacheck lua-check - ;;
     maven) echo mvn maven maven ;;
     node) echo npm npm nodejs ;;
     openssl) echo openssl openssl openssl ;;

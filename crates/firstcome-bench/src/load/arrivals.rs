@@ -1,0 +1,110 @@
+//! Requests at a fixed rate, whether or not earlier ones were answered.
+//!
+//! wrk sends a request only after an answer, so a server that stalls is spared the requests that
+//! would have waited longest. Here each latency counts from when its request was due.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use hyper::Request;
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tokio::task::JoinSet;
+
+use super::CONNECTIONS;
+use super::client::Connection;
+use super::wrk::Tally;
+
+/// A server that is this late with freeing a connection will not catch up.
+const HOPELESS: Duration = Duration::from_secs(1);
+
+pub struct Arrivals {
+    pub tally: Tally,
+    /// The server was so far behind that the rest was not sent.
+    pub fell_behind: bool,
+    /// Sorted.
+    latencies: Vec<Duration>,
+}
+
+impl Arrivals {
+    pub fn p50_ms(&self) -> f64 {
+        percentile_ms(&self.latencies, 50)
+    }
+
+    pub fn p99_ms(&self) -> f64 {
+        percentile_ms(&self.latencies, 99)
+    }
+}
+
+fn percentile_ms(sorted: &[Duration], percent: usize) -> f64 {
+    sorted[(sorted.len() * percent).div_ceil(100) - 1].as_secs_f64() * 1e3
+}
+
+pub async fn send(
+    port: u16,
+    per_second: u32,
+    seconds: u32,
+    request: impl Fn() -> Request<String>,
+) -> Result<Arrivals> {
+    let (give_back, mut idle) = unbounded_channel();
+    for _ in 0..CONNECTIONS {
+        let _ = give_back.send(Connection::open(port).await?);
+    }
+
+    let mut schedule = schedule(per_second, seconds);
+    let (mut answers, mut fell_behind) = (JoinSet::new(), false);
+    while !fell_behind && let Some(due) = schedule.recv().await {
+        let had_to_wait = idle.is_empty();
+        let mut connection = idle.recv().await.context("no connection is left")?;
+        fell_behind = had_to_wait && due.elapsed() > HOPELESS;
+        let (request, give_back) = (request(), give_back.clone());
+        answers.spawn(async move {
+            let status = connection.send(request, |_| ()).await;
+            let _ = give_back.send(connection);
+            status.map(|status| (status, due.elapsed()))
+        });
+    }
+
+    let (mut tally, mut latencies) = (Tally::default(), Vec::new());
+    for answer in answers.join_all().await {
+        let (status, latency) = answer?;
+        match status.is_success() {
+            true => tally.accepted += 1,
+            false => tally.rejected += 1,
+        }
+        latencies.push(latency);
+    }
+    latencies.sort();
+    Ok(Arrivals {
+        tally,
+        fell_behind,
+        latencies,
+    })
+}
+
+/// Yields each moment once it has come. It takes a thread, as Tokio's timers step by a millisecond.
+fn schedule(per_second: u32, seconds: u32) -> UnboundedReceiver<Instant> {
+    let (sender, moments) = unbounded_channel();
+    thread::spawn(move || {
+        let (start, gap) = (Instant::now(), Duration::from_secs(1) / per_second);
+        (0..per_second * seconds).try_for_each(|number| {
+            let due = start + gap * number;
+            thread::sleep(due.saturating_duration_since(Instant::now()));
+            sender.send(due)
+        })
+    });
+    moments
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_percentile_is_the_nearest_rank() {
+        let sorted: Vec<_> = (1..=200).map(Duration::from_secs).collect();
+        assert_eq!(percentile_ms(&sorted, 50), 100_000.0);
+        assert_eq!(percentile_ms(&sorted, 99), 198_000.0);
+        assert_eq!(percentile_ms(&sorted[..1], 99), 1_000.0);
+    }
+}

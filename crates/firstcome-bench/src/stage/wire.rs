@@ -1,0 +1,88 @@
+//! A longer way to a server, which also counts round trips.
+//!
+//! The testbed's proxy waits on Tokio's timers, whose step of a millisecond would double the
+//! shorter delay. This one sleeps in threads.
+
+use std::io::{self, Read, Write};
+use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// It listens until the benchmark ends.
+pub struct Wire {
+    pub port: u16,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    delay: Mutex<Duration>,
+    round_trips: AtomicU64,
+}
+
+impl Wire {
+    pub fn to(server_port: u16) -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        let (port, shared) = (listener.local_addr()?.port(), Arc::<Shared>::default());
+        let for_links = shared.clone();
+        thread::spawn(move || {
+            for client in listener.incoming().flatten() {
+                let shared = for_links.clone();
+                thread::spawn(move || carry(&client, server_port, &shared));
+            }
+        });
+        Ok(Self { port, shared })
+    }
+
+    /// Holds back all that clients send, and so adds this much to each round trip.
+    pub fn delay(&self, delay: Duration) {
+        *self.shared.delay.lock().unwrap() = delay;
+    }
+
+    /// How often a client has spoken again after an answer.
+    pub fn round_trips(&self) -> u64 {
+        self.shared.round_trips.load(Relaxed)
+    }
+}
+
+fn carry(client: &TcpStream, server_port: u16, shared: &Shared) -> io::Result<()> {
+    let server = &TcpStream::connect((Ipv4Addr::LOCALHOST, server_port))?;
+    client.set_nodelay(true)?;
+    server.set_nodelay(true)?;
+    let (depart, arrivals) = mpsc::channel::<(Instant, Vec<u8>)>();
+    let was_answered = &AtomicBool::new(true);
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            read_all(client, |bytes| {
+                if was_answered.swap(false, Relaxed) {
+                    shared.round_trips.fetch_add(1, Relaxed);
+                }
+                let due = Instant::now() + *shared.delay.lock().unwrap();
+                depart.send((due, bytes.to_vec())).is_ok()
+            });
+        });
+        scope.spawn(move || {
+            for (due, bytes) in arrivals {
+                thread::sleep(due.saturating_duration_since(Instant::now()));
+                let _ = { server }.write_all(&bytes);
+            }
+            server.shutdown(Shutdown::Both)
+        });
+        read_all(server, |bytes| {
+            was_answered.store(true, Relaxed);
+            { client }.write_all(bytes).is_ok()
+        });
+        client.shutdown(Shutdown::Both)
+    })
+}
+
+/// Until the stream ends or `pass_on` gives false.
+fn read_all(mut stream: &TcpStream, mut pass_on: impl FnMut(&[u8]) -> bool) {
+    let mut buffer = vec![0; 256 * 1024];
+    while let Ok(length @ 1..) = stream.read(&mut buffer)
+        && pass_on(&buffer[..length])
+    {}
+}
