@@ -174,6 +174,19 @@ impl Database {
         .unwrap_or_else(|error| panic!("{sql}: {error}"))
         .unwrap_or_else(|| panic!("{sql}: the value is NULL"))
     }
+
+    /// Every row, as the database prints it. No value may be NULL.
+    pub async fn rows<const COLUMNS: usize>(&self, sql: &str) -> Vec<[String; COLUMNS]> {
+        let query = sqlx::raw_sql(AssertSqlSafe(sql));
+        with_connection!(self, |connection| {
+            query.fetch_all(&mut connection).await.map(|rows| {
+                (rows.iter())
+                    .map(|row| std::array::from_fn(|column| row.get_unchecked(column)))
+                    .collect()
+            })
+        })
+        .unwrap_or_else(|error| panic!("{sql}: {error}"))
+    }
 }
 
 /// A PostgreSQL or MySQL server that a test may crash. It stops once it and all its databases

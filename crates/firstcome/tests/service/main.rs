@@ -3,6 +3,7 @@
 mod access;
 mod books;
 mod events;
+mod faults;
 mod harness;
 mod holds;
 mod input;
