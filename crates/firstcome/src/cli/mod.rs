@@ -1,15 +1,24 @@
 //! The command line. Results go to standard output, logs and progress to standard error.
 
+mod audit;
+mod client;
+mod completions;
+mod events;
 mod keys;
 mod lab;
 mod lock;
 mod logging;
+mod orders;
+mod output;
+mod printer;
+mod rush;
 mod serve;
 mod usage;
+mod view;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use usage::WrongUsage;
 
@@ -23,6 +32,16 @@ enum Command {
     Lab(lab::Args),
     /// Run a command while holding a Redis lock
     Lock(lock::Args),
+    /// Rehearse a sale against running nodes, and check the result
+    Rush(rush::Args),
+    /// Create, show, pause and adjust events
+    Events(events::Args),
+    /// Find, confirm, cancel and export orders
+    Orders(orders::Args),
+    /// Recompute an event's books from its orders and its ledger
+    Audit(audit::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -44,11 +63,19 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     )]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let runtime = tokio::runtime::Runtime::new()?;
+    let succeeded = |()| ExitCode::SUCCESS;
     let result = runtime.block_on(async {
         match command {
             Command::Serve(args) => serve::run(*args).await,
             Command::Lab(args) => lab::run(args).await,
             Command::Lock(args) => lock::run(args).await,
+            Command::Rush(args) => rush::run(args).await.map(succeeded),
+            Command::Events(args) => events::run(args).await.map(succeeded),
+            Command::Orders(args) => orders::run(args).await.map(succeeded),
+            Command::Audit(args) => audit::run(args).await.map(succeeded),
+            Command::Completions(args) => {
+                completions::run(&args, Command::command()).map(succeeded)
+            }
         }
     });
     // A name lookup that hangs must not keep the process from ending.

@@ -2,6 +2,7 @@
 
 mod access;
 mod books;
+mod clients;
 mod events;
 mod faults;
 mod harness;
@@ -11,5 +12,6 @@ mod lab_command;
 mod lock_command;
 mod locking;
 mod model;
+mod rush;
 mod selling;
 mod starting;

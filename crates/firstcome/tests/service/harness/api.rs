@@ -39,6 +39,10 @@ impl Api {
         }
     }
 
+    pub fn port(&self) -> u16 {
+        self.url.rsplit(':').next().unwrap().parse().unwrap()
+    }
+
     pub fn with_key(&self, key: &str) -> Self {
         Self {
             key: Some(key.into()),
