@@ -22,7 +22,8 @@ CREATE TABLE IF NOT EXISTS firstcome_events (
     last_seq BIGINT NOT NULL,
     next_expiry BIGINT,
     loosest_limit BIGINT NOT NULL,
-    CHECK (stock = remaining + held + confirmed AND remaining >= 0 AND held >= 0 AND confirmed >= 0),
+    CONSTRAINT firstcome_events_counters
+        CHECK (stock = remaining + held + confirmed AND remaining >= 0 AND held >= 0 AND confirmed >= 0),
     INDEX by_age (created_at, id),
     INDEX by_expiry (next_expiry)
 ) ENGINE = InnoDB;
@@ -36,7 +37,8 @@ CREATE TABLE IF NOT EXISTS firstcome_items (
     held BIGINT NOT NULL,
     confirmed BIGINT NOT NULL,
     PRIMARY KEY (event_id, sku),
-    CHECK (stock = remaining + held + confirmed AND remaining >= 0 AND held >= 0 AND confirmed >= 0)
+    CONSTRAINT firstcome_items_counters
+        CHECK (stock = remaining + held + confirmed AND remaining >= 0 AND held >= 0 AND confirmed >= 0)
 ) ENGINE = InnoDB;
 
 CREATE TABLE IF NOT EXISTS firstcome_orders (
@@ -53,7 +55,7 @@ CREATE TABLE IF NOT EXISTS firstcome_orders (
     order_lines MEDIUMBLOB,
     idempotency_key VARBINARY(255),
     reference VARBINARY(255),
-    CHECK (quantity > 0),
+    CONSTRAINT firstcome_orders_quantity CHECK (quantity > 0),
     PRIMARY KEY (event_id, position),
     UNIQUE INDEX by_id (id),
     UNIQUE INDEX by_key (event_id, idempotency_key),

@@ -22,7 +22,8 @@ CREATE TABLE firstcome_events (
     last_seq bigint NOT NULL,
     next_expiry bigint,
     loosest_limit bigint NOT NULL,
-    CHECK (stock = remaining + held + confirmed AND remaining >= 0 AND held >= 0 AND confirmed >= 0)
+    CONSTRAINT firstcome_events_counters
+        CHECK (stock = remaining + held + confirmed AND remaining >= 0 AND held >= 0 AND confirmed >= 0)
 );
 CREATE INDEX firstcome_events_age ON firstcome_events (created_at, id);
 CREATE INDEX firstcome_events_expiry ON firstcome_events (next_expiry) WHERE next_expiry IS NOT NULL;
@@ -36,7 +37,8 @@ CREATE TABLE firstcome_items (
     held bigint NOT NULL,
     confirmed bigint NOT NULL,
     PRIMARY KEY (event_id, sku),
-    CHECK (stock = remaining + held + confirmed AND remaining >= 0 AND held >= 0 AND confirmed >= 0)
+    CONSTRAINT firstcome_items_counters
+        CHECK (stock = remaining + held + confirmed AND remaining >= 0 AND held >= 0 AND confirmed >= 0)
 );
 
 CREATE TABLE firstcome_orders (
@@ -53,7 +55,7 @@ CREATE TABLE firstcome_orders (
     order_lines text,
     idempotency_key text COLLATE "C",
     reference text COLLATE "C",
-    CHECK (quantity > 0)
+    CONSTRAINT firstcome_orders_quantity CHECK (quantity > 0)
 );
 -- Each index is partial so that no statement can use one meant for another.
 CREATE UNIQUE INDEX firstcome_orders_position ON firstcome_orders (event_id, position)

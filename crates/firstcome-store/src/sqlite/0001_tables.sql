@@ -22,7 +22,8 @@ CREATE TABLE firstcome_events (
     last_seq INTEGER NOT NULL,
     next_expiry INTEGER,
     loosest_limit INTEGER NOT NULL,
-    CHECK (stock = remaining + held + confirmed AND remaining >= 0 AND held >= 0 AND confirmed >= 0)
+    CONSTRAINT firstcome_events_counters
+        CHECK (stock = remaining + held + confirmed AND remaining >= 0 AND held >= 0 AND confirmed >= 0)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX firstcome_events_age ON firstcome_events (created_at, id);
 CREATE INDEX firstcome_events_expiry ON firstcome_events (next_expiry) WHERE next_expiry IS NOT NULL;
@@ -36,7 +37,8 @@ CREATE TABLE firstcome_items (
     held INTEGER NOT NULL,
     confirmed INTEGER NOT NULL,
     PRIMARY KEY (event_id, sku),
-    CHECK (stock = remaining + held + confirmed AND remaining >= 0 AND held >= 0 AND confirmed >= 0)
+    CONSTRAINT firstcome_items_counters
+        CHECK (stock = remaining + held + confirmed AND remaining >= 0 AND held >= 0 AND confirmed >= 0)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE firstcome_orders (
@@ -53,7 +55,7 @@ CREATE TABLE firstcome_orders (
     order_lines TEXT,
     idempotency_key TEXT,
     reference TEXT,
-    CHECK (quantity > 0),
+    CONSTRAINT firstcome_orders_quantity CHECK (quantity > 0),
     PRIMARY KEY (event_id, position)
 ) STRICT, WITHOUT ROWID;
 CREATE UNIQUE INDEX firstcome_orders_id ON firstcome_orders (id);
