@@ -17,7 +17,7 @@ pub enum Error {
     /// A server can't be used at all.
     #[error("{0}")]
     Setup(String),
-    #[error("the database failed: {0}")]
+    #[error("the database failed: {}", cause(.0))]
     Database(sqlx::Error),
     #[error("Redis failed: {0}")]
     Redis(String),
@@ -30,6 +30,15 @@ pub enum Error {
 impl Error {
     pub(crate) fn is_duplicate(&self) -> bool {
         matches!(self, Self::Database(sqlx::Error::Database(error)) if error.is_unique_violation())
+    }
+}
+
+/// Without sqlx's preamble, or the line of PostgreSQL's own source that it adds.
+pub(crate) fn cause(error: &sqlx::Error) -> String {
+    match error {
+        sqlx::Error::Database(error) => error.message().to_owned(),
+        sqlx::Error::Io(error) => error.to_string(),
+        error => error.to_string(),
     }
 }
 

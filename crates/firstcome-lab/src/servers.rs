@@ -10,6 +10,7 @@ use sqlx::{Connection, MySql, Postgres, SqlStr};
 use tokio::time::timeout;
 
 use crate::Error;
+use crate::error::cause;
 use crate::sql::Dialect;
 
 /// A server that hasn't let us in by then is reported as missing.
@@ -88,12 +89,10 @@ impl Servers {
         let connecting = DB::Connection::connect(&self.database_url);
         let reason = match timeout(CONNECT_TIMEOUT, connecting).await {
             Ok(Ok(connection)) => return Ok(connection),
-            Ok(Err(sqlx::Error::Io(error))) => error.to_string(),
-            Ok(Err(sqlx::Error::Database(error))) => error.message().to_owned(),
             Ok(Err(sqlx::Error::Configuration(error))) => {
                 return Err(Error::InvalidUrl(format!("invalid database URL: {error}")));
             }
-            Ok(Err(error)) => error.to_string(),
+            Ok(Err(error)) => cause(&error),
             Err(_) => format!("no answer in {CONNECT_TIMEOUT:?}"),
         };
         Err(Error::Setup(format!(

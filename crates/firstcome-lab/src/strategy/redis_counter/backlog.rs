@@ -7,6 +7,7 @@ use sqlx::SqlStr;
 use tokio::sync::{mpsc, watch};
 
 use crate::Error;
+use crate::error::cause;
 use crate::shop::Tables;
 use crate::sql::{self, Dialect, NewOrder, Value};
 
@@ -88,7 +89,7 @@ async fn keep_storing<DB: Dialect>(
     let mut batch = Vec::new();
     while answered.recv_many(&mut batch, ORDERS_PER_COMMIT).await > 0 {
         if let Err(error) = store(&tables, &inserts, &batch).await {
-            return state.send_modify(|state| state.failure = Some(error.to_string()));
+            return state.send_modify(|state| state.failure = Some(cause(&error)));
         }
         state.send_modify(|state| state.waiting -= batch.len() as u64);
         batch.clear();
