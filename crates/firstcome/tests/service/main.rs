@@ -5,6 +5,7 @@ mod books;
 mod clients;
 mod events;
 mod faults;
+mod fixtures;
 mod harness;
 mod holds;
 mod input;
