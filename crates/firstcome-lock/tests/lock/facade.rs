@@ -223,7 +223,10 @@ async fn a_savepoint_belongs_to_the_transaction<DB: Sql>(shop: Shop<DB>) {
 
 async fn several_names_each_have_a_token<DB: Sql>(shop: Shop<DB>) {
     let odd = format!("{}'; -- 김\0{}", shop.bed.name, "x".repeat(100));
-    for facade in [&shop.facade, &shop.another_process()] {
+    let endless = shop
+        .another_process()
+        .with_options(patient().wait(Duration::MAX));
+    for facade in [&shop.facade, &endless] {
         let names = [&odd, &shop.bed.name];
         let work = async |tx: &mut Tx<'_, DB>| {
             assert!(
