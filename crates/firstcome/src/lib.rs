@@ -4,4 +4,5 @@
 //! users' interfaces are the command line and the routes; nothing here is one.
 
 pub mod cli;
+mod console;
 pub mod http;

@@ -17,7 +17,6 @@ use axum::routing::get;
 use firstcome_engine::Engine;
 use prometheus_client::registry::Registry;
 use tokio_util::sync::CancellationToken;
-use utoipa_swagger_ui::{Config, SwaggerUi};
 
 pub use access::Keys;
 pub use body::Body;
@@ -41,10 +40,9 @@ pub fn service(engine: Engine, keys: Keys, stopping: CancellationToken) -> Front
     let (router, document) = routes::all().split_for_parts();
     let document = axum::body::Bytes::from(openapi::complete(document));
     let json = [(axum::http::header::CONTENT_TYPE, "application/json")];
-    let reference = Config::new(["/openapi.json"]).validator_url("none");
     let router: Router<Shared> = router
         .route("/openapi.json", get(async move || (json, document)))
-        .merge(SwaggerUi::new("/docs").config(reference))
+        .merge(crate::console::router())
         .fallback(async || Problem::not_found())
         .method_not_allowed_fallback(async || Problem::method_not_allowed());
 

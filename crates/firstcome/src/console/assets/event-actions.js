@@ -1,0 +1,62 @@
+// The buttons at the top of an event's page.
+
+import * as api from "./api.js";
+import { openDialog, toast, toastError } from "./dialog.js";
+import { h, update } from "./dom.js";
+import { askToAdjust, askToEdit } from "./event-forms.js";
+import { explain, t } from "./language.js";
+import { button, emptyState, icon } from "./widgets.js";
+
+/** @import {SaleEvent} from "./api.js" */
+
+/** A browser may still be reading the file for a while after the click. */
+const DOWNLOAD_KEPT_MS = 60_000;
+
+/** @type {(event: SaleEvent, changed: () => void) => HTMLElement} */
+export function actions(event, changed) {
+  const { id, paused } = event;
+  const togglePause = () => api.editEvent(id, { paused: !paused }).then(changed, toastError);
+  return h(
+    "div",
+    { class: "actions" },
+    paused
+      ? button({ class: "primary", onclick: togglePause }, icon("resume"), t.resume)
+      : button({ onclick: togglePause }, icon("pause"), t.pause),
+    button({ onclick: () => askToAdjust(event, changed) }, icon("adjust"), t.adjustStock),
+    button({ onclick: () => askToEdit(event, changed) }, icon("edit"), t.edit),
+    button({ onclick: () => audit(id) }, icon("audit"), t.audit),
+    button({ onclick: () => download(id).catch(toastError) }, icon("download"), t.export),
+  );
+}
+
+/** @type {(id: string) => Promise<void>} */
+async function audit(id) {
+  const result = h(
+    "div",
+    { class: "audit", role: "status" },
+    h("p", { class: "empty" }, t.auditing),
+  );
+  openDialog(t.audit, result);
+  try {
+    const { ok, problems } = await api.auditEvent(id);
+    result.classList.add(ok ? "good" : "bad");
+    update(
+      result,
+      ok
+        ? emptyState("audit", t.auditPassed, t.auditPassedHint)
+        : emptyState("warning", t.auditFailed, t.auditFailedHint),
+      !ok && h("ul", { lang: "en" }, ...problems.map((problem) => h("li", {}, problem))),
+    );
+  } catch (error) {
+    update(result, emptyState("warning", t.cannotLoad, explain(error)));
+  }
+}
+
+/** @type {(id: string) => Promise<void>} A link couldn't send the key, or notice a cut-off file. */
+async function download(id) {
+  toast(t.exporting);
+  const href = URL.createObjectURL(await api.exportOrders(id));
+  h("a", { href, download: `${id}-orders.csv` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_KEPT_MS);
+  toast(t.exported);
+}
