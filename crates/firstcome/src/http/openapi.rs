@@ -12,6 +12,7 @@ use super::{Problem, problem};
         description = "First-come-first-served ordering that never oversells. \
                        Expect new fields, statuses, codes and ledger types."
     ),
+    tags((name = "events"), (name = "orders"), (name = "books"), (name = "node")),
     components(schemas(Problem))
 )]
 pub struct Document;
@@ -37,6 +38,13 @@ pub fn complete(document: utoipa::openapi::OpenApi) -> String {
     let mut document = json!(document);
     document["components"]["securitySchemes"] =
         json!({"key": {"type": "http", "scheme": "bearer"}});
+    // A generic list gets a copy of its row's schema, which generators would make a second class.
+    for (name, list) in members(&mut document["components"]["schemas"]) {
+        if let Some(row) = name.strip_prefix("List_") {
+            list["properties"]["data"]["items"] =
+                json!({"$ref": format!("#/components/schemas/{row}")});
+        }
+    }
     for (path, methods) in members(&mut document["paths"]) {
         if ["/healthz", "/readyz"].contains(&path.as_str()) {
             continue;
