@@ -3,6 +3,7 @@
 mod access;
 mod books;
 mod clients;
+mod console;
 mod events;
 mod faults;
 mod fixtures;
