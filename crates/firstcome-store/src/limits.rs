@@ -4,6 +4,9 @@ use std::time::Duration;
 
 /// A server that takes longer to accept a login is as good as down.
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+/// sqlx yields 800 times while it hashes a password for PostgreSQL. In a rush each turn comes
+/// after many requests, so with one poll per turn a login would run out of time.
+pub const LOGIN_POLLS_PER_TURN: usize = 64;
 /// Far longer than any batch or page needs. Then the connection is thrown away.
 pub const SCRIPT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For what reads or removes a whole event, and for migrations.

@@ -3,7 +3,9 @@
 //! sqlx's pool pings a connection each time it comes back, and can take back one with a
 //! transaction open. This one never pings, and keeps only a connection known to be at rest.
 
+use std::future::poll_fn;
 use std::sync::{Arc, Mutex};
+use std::task::Poll;
 use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -84,15 +86,23 @@ impl Pool {
     }
 
     pub async fn close_idle(&self) {
-        let idle = std::mem::take(&mut *self.idle.lock().expect("no panic under this lock"));
-        for (connection, _) in idle {
+        for (connection, _) in self.take_idle() {
             // A connection that can't be closed politely is closed all the same.
             let _ = timeout(limits::CONNECT_TIMEOUT, connection.close()).await;
         }
     }
 
+    fn take_idle(&self) -> Vec<(Connection, Instant)> {
+        std::mem::take(&mut *self.idle.lock().expect("no panic under this lock"))
+    }
+
     async fn connect(&self) -> Result<Connection, Error> {
-        let connected = timeout(limits::CONNECT_TIMEOUT, self.dialect.connect()).await;
+        let mut login = self.dialect.connect();
+        let login = poll_fn(|context| {
+            let mut polls = (0..limits::LOGIN_POLLS_PER_TURN).map(|_| login.as_mut().poll(context));
+            polls.find(Poll::is_ready).unwrap_or(Poll::Pending)
+        });
+        let connected = timeout(limits::CONNECT_TIMEOUT, login).await;
         (self.explain(connected)).map_err(|failure| Error::Unavailable(failure.cause))
     }
 
@@ -149,7 +159,10 @@ impl Loan {
             };
             if failure.fault != Fault::Other {
                 self.roll_back(connection, failure.fault).await;
-            } else if may_be_stale && !failure.timed_out {
+            } else if failure.timed_out {
+                // They may all lead to a server that is gone, and each would take as long to tell.
+                drop(self.pool.take_idle());
+            } else if may_be_stale {
                 continue;
             }
             return failure.verdict(script, results);
