@@ -214,8 +214,7 @@ impl Engine {
             .is_err()
         {
             node.abandoned.cancel();
-            node.workers.wait().await;
-            return node.queues.refuse_all();
+            return node.workers.wait().await;
         }
         node.store.close().await;
     }

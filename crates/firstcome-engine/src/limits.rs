@@ -22,4 +22,4 @@ pub const PING_TIMEOUT: Duration = Duration::from_secs(2);
 /// A failing database is logged this often, however many requests meet it.
 pub const LOG_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a stopping node waits for its last commits.
-pub const STOP_WAIT: Duration = Duration::from_secs(2);
+pub const STOP_WAIT: Duration = Duration::from_millis(1_500);

@@ -142,18 +142,6 @@ impl Queues {
             .map(|request| request.arrived)
     }
 
-    /// For when no worker is left.
-    pub fn refuse_all(&self) {
-        let state = std::mem::take(&mut *self.lock());
-        for request in state
-            .by_event
-            .into_values()
-            .flat_map(|queue| queue.requests)
-        {
-            request.answer(Err(Error::Unavailable));
-        }
-    }
-
     /// The weight that waits, and the events with a worker.
     pub fn depth(&self) -> (usize, usize) {
         let state = self.lock();

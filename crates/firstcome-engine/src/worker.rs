@@ -25,9 +25,7 @@ pub fn spawn(node: &Arc<Node>, event: EventId) {
         is_selling: false,
         has_due_holds: false,
     };
-    let abandoned = node.abandoned.clone();
-    node.workers
-        .spawn(abandoned.run_until_cancelled_owned(worker.run()));
+    node.workers.spawn(worker.run());
 }
 
 struct Worker {
@@ -73,7 +71,7 @@ impl Worker {
             self.fill_batch();
             return Err(Error::Unavailable);
         }
-        if !self.is_selling && self.answer_by_looking().await? {
+        if !self.is_selling && unless_abandoned(&node, self.answer_by_looking()).await? {
             return Ok(());
         }
 
@@ -88,7 +86,7 @@ impl Worker {
             }
             None => None,
         };
-        let decided = self.transact(began).await;
+        let decided = unless_abandoned(&node, self.transact(began)).await;
         if let (Some(gate), Some(guard)) = (&node.gate, guard) {
             gate.leave(guard).await;
         }
@@ -273,6 +271,15 @@ impl Decided {
             Err(error) => answer_all(self.requests, &error),
         }
     }
+}
+
+/// Hangs up on a database that keeps a stopping node waiting. The worker lives on to unlock.
+async fn unless_abandoned<T>(
+    node: &Node,
+    work: impl Future<Output = Result<T, Error>>,
+) -> Result<T, Error> {
+    let finished = node.abandoned.run_until_cancelled(work).await;
+    finished.unwrap_or(Err(Error::Unavailable))
 }
 
 fn answer_all(requests: Vec<Request>, error: &Error) {
