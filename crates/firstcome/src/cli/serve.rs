@@ -108,6 +108,10 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         ))
     );
     args.logs.start();
+    // A node outlives a panic, so its message has to keep to the log's format.
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!(cause = panic.to_string(), "a bug")
+    }));
     let locks = match &args.redis {
         Some(url) => Some(open_redis(url).await?),
         None => None,

@@ -14,6 +14,8 @@ pub const HEAD_BYTES: usize = 16 * 1024;
 pub const HEAD_TIMEOUT: Duration = Duration::from_secs(75);
 /// Further connections wait in the kernel's backlog.
 pub const CONNECTIONS: u64 = 20_000;
+/// How often the log says that they do.
+pub const FULL_WARNING_INTERVAL: Duration = Duration::from_secs(10);
 /// A rush opens its connections all at once. The kernel may lower this to `somaxconn`.
 pub const BACKLOG: u32 = 8_192;
 /// File descriptors that clients can't take, so that the database and Redis stay reachable.

@@ -12,7 +12,7 @@ use hyper_util::server::graceful::GracefulShutdown;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use super::{Front, limits};
@@ -30,16 +30,24 @@ pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 /// Serves until `stop` is cancelled, and returns once every request under way is answered.
 pub async fn serve(listener: TcpListener, front: Front, stop: CancellationToken) {
     let front = Arc::new(front);
-    let seats = Arc::new(Semaphore::new(connection_limit()));
+    let limit = connection_limit();
+    let seats = Arc::new(Semaphore::new(limit));
     let connections = GracefulShutdown::new();
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
         .header_read_timeout(limits::HEAD_TIMEOUT)
         .max_buf_size(limits::HEAD_BYTES)
-        // Answers are small, and one plain write is cheaper than a vectored one.
-        .writev(false);
+        // Otherwise each connection keeps a copy of its largest answer, such as a script of /docs.
+        .writev(true);
 
+    let mut warned_at: Option<Instant> = None;
     while let Some((stream, seat)) = stop.run_until_cancelled(accept(&listener, &seats)).await {
+        if seats.available_permits() == 0
+            && warned_at.is_none_or(|at| at.elapsed() >= limits::FULL_WARNING_INTERVAL)
+        {
+            warned_at = Some(Instant::now());
+            tracing::warn!(limit, "new connections must wait until others close");
+        }
         let front = front.clone();
         let service = service_fn(move |request| {
             let front = front.clone();
