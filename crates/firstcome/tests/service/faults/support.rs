@@ -1,8 +1,13 @@
 //! What several kinds of fault need.
 
-use testbed::{Database, Kind, PASSWORD, eventually};
+use testbed::{DEADLINE, Database, Kind, PASSWORD, Redis, eventually};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
+use tokio::process::Command;
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
 
-use crate::harness::Api;
+use crate::harness::{Api, Node, Reply};
 
 /// Only the message that carries a batch's rows and its COMMIT has this.
 pub const COMMIT: &str = "INSERT INTO firstcome_ledger";
@@ -44,4 +49,86 @@ pub async fn set_read_only(database: &Database, is_on: bool) {
 pub async fn rename_item(database: &Database, from: &str, to: &str) {
     let rename = format!("UPDATE firstcome_items SET sku = '{to}' WHERE sku = '{from}'");
     database.execute(&rename).await;
+}
+
+/// Orders one unit in the background. The customer is also the key.
+pub fn start_buying(node: &Api, event: &str, customer: &str) -> JoinHandle<Reply> {
+    let (node, event, customer) = (node.clone(), event.to_owned(), customer.to_owned());
+    tokio::spawn(async move { node.buy_with_key(&event, &customer, &customer).await })
+}
+
+/// Repeats an order with its key for as long as the answer is a 503.
+pub async fn buy_patiently(node: &Api, event: &str, customer: &str) -> Reply {
+    eventually("an order is decided", async || {
+        Some(node.buy_with_key(event, customer, customer).await).filter(|it| it.status != 503)
+    })
+    .await
+}
+
+/// Who has an order in the event, by position.
+pub async fn customers(node: &Api, event: &str) -> Vec<String> {
+    let orders = node.orders(event).await.into_iter();
+    (orders.map(|order| order["customer"].as_str().unwrap().to_owned())).collect()
+}
+
+pub async fn logged(node: &Node, text: &str) {
+    eventually(text, async || node.log().contains(text)).await;
+}
+
+/// Takes the event's lock as another program would, until [`unlock`].
+pub async fn lock(redis: &Redis, event: &str) {
+    let name = format!("lock:event:{event}");
+    redis.query::<()>(&["HSET", &name, "another", "1"]).await;
+    redis.query::<()>(&["EXPIRE", &name, "3600"]).await;
+}
+
+pub async fn unlock(redis: &Redis, event: &str) {
+    (redis.query::<()>(&["DEL", &format!("lock:event:{event}")])).await;
+}
+
+/// Waits until the event's worker stands in line for its lock, and `count` requests wait in all.
+pub async fn queued(node: &Api, redis: &Redis, event: &str, count: u32) {
+    let line = format!("firstcome_lock_queue:{{lock:event:{event}}}");
+    eventually("requests wait for the lock", async || {
+        redis.query::<bool>(&["EXISTS", &line]).await
+            && node.metric("firstcome_queue_depth").await == f64::from(count)
+    })
+    .await;
+}
+
+/// Sets a soft limit of a running node, such as `--nofile=64:`.
+pub async fn set_limit(node: &Node, limit: &str) {
+    let mut prlimit = Command::new("prlimit");
+    prlimit.args(["--pid", &node.pid().to_string(), limit]);
+    assert!(prlimit.status().await.expect("prlimit").success());
+}
+
+/// The node's address and port.
+pub fn address(node: &Api) -> &str {
+    node.url.trim_start_matches("http://")
+}
+
+/// Opens a connection and sends `text`, which needn't be a whole request.
+pub async fn send_raw(node: &Api, text: &str) -> TcpStream {
+    let mut stream = TcpStream::connect(address(node)).await.unwrap();
+    stream.write_all(text.as_bytes()).await.unwrap();
+    stream
+}
+
+/// All that the node says until it hangs up.
+pub async fn read_raw(mut stream: TcpStream) -> String {
+    let mut text = String::new();
+    let read = timeout(DEADLINE, stream.read_to_string(&mut text)).await;
+    read.expect("the node hangs up").unwrap();
+    text
+}
+
+/// The request of [`start_buying`], as the last on its connection.
+pub fn raw_order(event: &str, customer: &str) -> String {
+    let body = format!(r#"{{"customer": "{customer}"}}"#);
+    format!(
+        "POST /v1/events/{event}/orders HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\
+         Idempotency-Key: {customer}\r\nContent-Length: {}\r\n\r\n{body}",
+        body.len()
+    )
 }

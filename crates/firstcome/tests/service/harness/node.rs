@@ -62,9 +62,12 @@ impl Node {
         std::fs::read_to_string(&self.log).unwrap()
     }
 
+    pub fn pid(&self) -> u32 {
+        self.process.id().expect("the node still runs")
+    }
+
     pub fn signal(&self, signal: Signal) {
-        let id = self.process.id().expect("the node still runs");
-        kill(Pid::from_raw(id as i32), signal).unwrap();
+        kill(Pid::from_raw(self.pid() as i32), signal).unwrap();
     }
 
     pub async fn kill(&mut self) {
