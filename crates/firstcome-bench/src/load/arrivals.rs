@@ -75,6 +75,7 @@ pub async fn send(
         latencies.push(latency);
     }
     latencies.sort();
+    tally.slowest_ms = percentile_ms(&latencies, 100);
     Ok(Arrivals {
         tally,
         fell_behind,

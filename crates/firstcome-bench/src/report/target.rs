@@ -14,6 +14,7 @@ pub enum Goal {
 
 #[derive(Clone, Copy)]
 pub enum Unit {
+    Count,
     Times,
     /// A ratio, shown in percent.
     Share,
@@ -57,6 +58,7 @@ impl Target {
 impl Unit {
     pub fn show(self, value: f64) -> String {
         match self {
+            Self::Count => figure(value),
             Self::Times => format!("{}×", figure(value)),
             Self::Share => format!("{}%", figure(value * 100.0)),
             Self::Fraction => format!("1/{}", figure(1.0 / value)),

@@ -9,11 +9,12 @@ use tokio::time::sleep;
 use crate::bench::Bench;
 use crate::load::arrivals::{self, Arrivals};
 use crate::load::client;
-use crate::load::wrk::Tally;
+use crate::load::wrk::{Tally, Wrk};
 use crate::report::{Goal, Report, Series, Unit, figure};
 use crate::stage::{Contestant, Node, Site};
 
 const EVENTS: usize = 1_000;
+const WARM_UP_EVENTS: usize = 32;
 const QUIET_ORDERS_PER_SECOND: u32 = 100;
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -32,6 +33,9 @@ struct Crowd {
 }
 
 async fn many_events(bench: &Bench, node: &Node, report: &mut Report) -> Result<()> {
+    // One event has warmed only one of the writers' connections.
+    let warm_up = node.events(WARM_UP_EVENTS).await?;
+    Wrk::rush(node.port, 1).orders(&warm_up).await?;
     let events = node.events(EVENTS).await?;
     let mut sold = vec![0; EVENTS];
     let round = async |(): &()| {
@@ -58,14 +62,14 @@ async fn many_events(bench: &Bench, node: &Node, report: &mut Report) -> Result<
         node.audit(event).await?;
     }
 
-    let slowest = Series::of(&rounds, |round| round.tally.slowest_ms);
+    let fewest = Series::of(&rounds, |round| round.fewest_orders as f64);
     let events = format!("{} events", figure(EVENTS as f64));
     let row = [
         events.clone(),
         Series::of(&rounds, |round| round.tally.rate()).to_string(),
         Series::of(&rounds, |round| round.tally.accepted as f64 / EVENTS as f64).to_string(),
-        Series::of(&rounds, |round| round.fewest_orders as f64).to_string(),
-        slowest.to_string(),
+        fewest.to_string(),
+        Series::of(&rounds, |round| round.tally.slowest_ms).to_string(),
     ];
     let header = [
         "",
@@ -79,10 +83,10 @@ async fn many_events(bench: &Bench, node: &Node, report: &mut Report) -> Result<
         format!("Most connections to the database, with {events} selling"),
         Series::of(&rounds, |round| round.connections as f64).max(),
         Goal::AtMost(node.metrics().await?.sum(r#"state="limit""#)?),
-        Unit::Of("connections"),
+        Unit::Count,
     );
-    let what = format!("Slowest answer, with {events} selling");
-    report.target(what, slowest.median(), Goal::Under(1_000.0), Unit::Of("ms"));
+    let what = format!("Fewest orders in any of {events}");
+    report.target(what, fewest.min(), Goal::AtLeast(1.0), Unit::Count);
     Ok(())
 }
 

@@ -10,6 +10,7 @@ use tokio::time::sleep;
 
 use crate::bench::Bench;
 use crate::load::wrk::Tally;
+use crate::load::{arrivals, client};
 use crate::report::{Goal, Report, Series, Unit, figure};
 use crate::stage::{Contestant, Node, PLENTY, Site, fill};
 
@@ -18,6 +19,8 @@ const HOLDS: u64 = 100_000;
 const DUE_AFTER: Duration = Duration::from_millis(500);
 /// Longer than the section.
 const HOLD: Duration = Duration::from_secs(24 * 60 * 60);
+/// wrk never reports an answer that comes after its round, so a stall could hide there.
+const PROBES_PER_SECOND: u32 = 20;
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 const LONGEST_EXPIRY: Duration = Duration::from_secs(120);
 
@@ -83,7 +86,10 @@ async fn rush(bench: &Bench, node: &Node, event: String, due: Option<Instant>) -
             None => Ok(Duration::ZERO),
         }
     };
-    let (tally, expiry) = tokio::try_join!(wrk.orders(&events), watch)?;
+    let order = || client::order(event);
+    let probes = arrivals::send(node.port, PROBES_PER_SECOND, bench.seconds, order);
+    let (tally, probes, expiry) = tokio::try_join!(wrk.orders(&events), probes, watch)?;
+    let tally = Tally::sum(&[tally, probes.tally]);
     let still_held = if due.is_some() { 0 } else { HOLDS };
     let sold = node.settle(event, still_held + tally.accepted).await?;
     node.check_count(bench, sold - still_held, &tally)?;

@@ -156,7 +156,7 @@ pub fn bars(nodes: &[Node], rates: &[Series]) -> Vec<Bar> {
         label: node.label().to_owned(),
         series: rate.clone(),
         note: match rates[0].over(rate) {
-            lead if lead >= 2.0 => format!("firstcome sells {lead:.0}× as many"),
+            lead if lead >= 2.0 => format!("firstcome sells {}× as many", lead.floor()),
             _ => String::new(),
         },
         is_ours: node.contestant.is_firstcome(),

@@ -46,7 +46,7 @@ impl Node {
         loop {
             sleep(CALM).await;
             let sold = self.sold(event).await?;
-            if sold == before && sold >= at_least {
+            if sold == before && sold >= at_least && !self.has_busy_events().await? {
                 return Ok(sold);
             }
             ensure!(
@@ -56,6 +56,10 @@ impl Node {
             );
             before = sold;
         }
+    }
+
+    async fn has_busy_events(&self) -> Result<bool> {
+        Ok(self.contestant.is_firstcome() && self.metrics().await?.sum("busy_events")? > 0.0)
     }
 
     pub async fn sold(&self, event: &str) -> Result<u64> {
