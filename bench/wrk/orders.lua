@@ -1,8 +1,9 @@
--- Sends each request as an order from a new customer, to one of the targets at random.
+-- Sends each request as an order from a new customer, to the targets in turn.
 -- Arguments: a seed, then targets such as "POST /v1/events/drop/orders".
 local buyer = require("buyer")
 
 local targets
+local turn = 0
 
 ---@param args string[]
 function init(args)
@@ -12,7 +13,8 @@ end
 
 ---@return string
 function request()
-    return buyer.order(targets[math.random(#targets)], "")
+    turn = turn % #targets + 1
+    return buyer.order(targets[turn], "")
 end
 
 done = buyer.summarize

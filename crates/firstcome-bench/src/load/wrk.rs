@@ -56,7 +56,7 @@ impl Wrk {
         }
     }
 
-    /// Each order goes to one of these events at random.
+    /// Orders go to these events in turn.
     pub async fn orders(self, events: &[impl AsRef<str>]) -> Result<Tally> {
         let targets = events.iter().map(|event| orders_of(event.as_ref()));
         self.script("orders.lua", targets).await
