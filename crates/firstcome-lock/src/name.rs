@@ -23,11 +23,16 @@ impl Name {
             true => [prefix, ":", name].concat(),
             false => [prefix, ":{", name, "}"].concat(),
         };
+        // Redisson's rule gives `a` and `{a}` the same helpers. With one queue, each would block the other.
+        let queue = match name.contains('{') {
+            true => helper("firstcome_lock_queue:"),
+            false => helper("firstcome_lock_queue"),
+        };
         Self {
             key: name.into(),
             counter: helper("redisson_lock_token"),
             released: helper("redisson_lock__channel"),
-            queue: helper("firstcome_lock_queue"),
+            queue,
             slot: slot(name),
         }
     }

@@ -346,3 +346,17 @@ async fn a_process_that_comes_back_queues_behind_a_slower_one() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn the_same_name_in_braces_has_a_queue_of_its_own() {
+    let redis = Redis::start().await;
+    let bed = Bed::on(&redis);
+    let _guard = bed.take(&bed.process()).await;
+    let _waiter = bed.waiter(&bed.process());
+    bed.queued(1).await;
+    let braced = Bed {
+        name: format!("{{{}}}", bed.name),
+        ..Bed::on(&redis)
+    };
+    drop(braced.try_once(&bed.process()).await.unwrap());
+}
