@@ -71,7 +71,11 @@ impl Target {
             .min();
         let (rest, query) = query_start.map_or((rest, ""), |at| (&rest[..at], &rest[at + 1..]));
         let (login, location) = rest.rsplit_once('@').unwrap_or(("", rest));
-        if location.contains(['?', '#']) {
+        // After another client's `?password=a@b`, the rest of the password would pass for the host.
+        let has_password_parameter = login
+            .split_once('?')
+            .is_some_and(|(_, query)| query.to_ascii_lowercase().contains("password="));
+        if has_password_parameter || location.contains(['?', '#']) {
             return Err(unknown_parameter());
         }
         let (hosts, path) = location.split_once('/').unwrap_or((location, ""));
@@ -310,6 +314,11 @@ mod tests {
             ("redis://:secret@a,b", "several hosts"),
             ("redis://localhost/secret", "a number"),
             ("redis://localhost?password=secret", "only parameters"),
+            ("redis://localhost:7?password=my@secret", "only parameters"),
+            (
+                "redis://:a@localhost?db=1&Password=my@secret",
+                "only parameters",
+            ),
             ("redis://localhost?ca=secret", "need TLS"),
             ("rediss://localhost?key=secret", "go together"),
             (
