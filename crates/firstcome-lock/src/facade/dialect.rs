@@ -5,12 +5,13 @@ use sqlx_core::transaction::TransactionManager;
 
 /// A database that the [`Facade`](crate::Facade) runs on: sqlx's `Postgres`, `MySql` or `Sqlite`,
 /// each behind the cargo feature of that name.
-pub trait Database: Dialect {}
+#[expect(private_bounds, reason = "it seals the trait and hides its steps")]
+pub trait Database: sqlx::Database + Dialect {}
 
 impl<DB: Dialect> Database for DB {}
 
-/// What differs between the databases. It can't be named outside this crate.
-pub trait Dialect: sqlx::Database {
+/// What differs between the databases. Were it `pub`, generic code could call it unnamed.
+pub(crate) trait Dialect: sqlx::Database {
     /// Whether a connection can be used again after a statement on it was dropped midway.
     const SURVIVES_INTERRUPTION: bool;
 
