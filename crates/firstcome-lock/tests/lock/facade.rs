@@ -8,7 +8,7 @@ use axum::extract::State;
 use axum::handler::Handler;
 use firstcome_lock::{Error, Facade, FacadeError, Tx};
 use futures_util::future::join_all;
-use sqlx::{Connection, Postgres};
+use sqlx::{Connection, MySql, Postgres};
 use testbed::Kind;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
@@ -25,7 +25,8 @@ on_databases!([sqlite = Sqlite, postgres = Postgres, mysql = MySql]:
     a_holder_frozen_past_its_lease_loses_no_update,
     a_lock_that_redis_forgot_loses_no_update,
     a_lost_lease_stops_the_work,
-    work_that_swallowed_the_end_of_its_transaction_fails,
+    a_swallowed_error_is_no_success_if_it_ended_the_transaction,
+    work_that_rolled_back_by_itself_fails,
     a_savepoint_belongs_to_the_transaction,
     several_names_each_have_a_token,
 );
@@ -190,18 +191,62 @@ async fn a_lost_lease_stops_the_work<DB: Sql>(shop: Shop<DB>) {
     shop.assert_open_with(STOCK).await;
 }
 
-async fn work_that_swallowed_the_end_of_its_transaction_fails<DB: Sql>(shop: Shop<DB>) {
-    let fatal = match DB::KIND {
-        Kind::Postgres => "INSERT INTO stock VALUES (1, 0)",
-        Kind::Sqlite => "INSERT OR ROLLBACK INTO stock VALUES (1, 0)",
-        // What the server does to the victim of a deadlock.
-        Kind::MySql => "ROLLBACK",
-    };
+async fn a_swallowed_error_is_no_success_if_it_ended_the_transaction<DB: Sql>(shop: Shop<DB>) {
     let careless = shop.facade.run(&shop.bed.name, async |tx| {
         sell::<DB>(tx).await?;
-        let _ = DB::query(tx, fatal).await;
-        let _ = write::<DB>(tx, 7).await;
+        let duplicate = DB::query(tx, "INSERT INTO stock VALUES (1, 0)").await;
+        assert!(duplicate.is_err());
         Ok(())
+    });
+    if DB::KIND == Kind::Postgres {
+        assert_fails!(careless.await, ShopError::Facade(FacadeError::Aborted(_)));
+        shop.assert_open_with(STOCK).await;
+    } else {
+        careless.await.unwrap();
+        shop.assert_open_with(STOCK - 1).await;
+    }
+}
+
+async fn work_that_rolled_back_by_itself_fails<DB: Sql>(shop: Shop<DB>) {
+    let careless = shop.facade.run(&shop.bed.name, async |tx| {
+        sell::<DB>(tx).await?;
+        if DB::KIND == Kind::Sqlite {
+            let fatal = DB::query(tx, "INSERT OR ROLLBACK INTO stock VALUES (1, 0)").await;
+            assert!(fatal.is_err());
+        } else {
+            DB::query(tx, "ROLLBACK").await?;
+        }
+        // Only PostgreSQL would let this commit by itself.
+        if DB::KIND != Kind::Postgres {
+            let _ = write::<DB>(tx, 7).await;
+        }
+        Ok(())
+    });
+    assert_fails!(careless.await, ShopError::Facade(FacadeError::Aborted(_)));
+    shop.assert_open_with(STOCK).await;
+}
+
+#[tokio::test]
+async fn work_that_swallowed_a_deadlock_on_mysql_commits_nothing() {
+    let shop = Shop::<MySql>::open().await;
+    let seats = "CREATE TABLE seats (seat INT PRIMARY KEY)";
+    shop.database.execute(seats).await;
+    let rivals = shop::pool::<MySql>(&shop.database.url());
+    let mut rival = rivals.begin().await.unwrap();
+    // InnoDB's victim is the transaction that has written less.
+    for seat in 0..50 {
+        let insert = format!("INSERT INTO seats VALUES ({seat})");
+        MySql::query(&mut rival, &insert).await.unwrap();
+    }
+
+    let careless = shop.facade.run(&shop.bed.name, async |tx| {
+        sell::<MySql>(tx).await?;
+        let (victim, ()) = tokio::join!(MySql::query(tx, "INSERT INTO seats VALUES (0)"), async {
+            write::<MySql>(&mut rival, 0).await.unwrap();
+            rival.rollback().await.unwrap();
+        });
+        assert!(victim.unwrap_err().to_string().contains("Deadlock"));
+        write::<MySql>(tx, 7).await
     });
     assert_fails!(careless.await, ShopError::Facade(FacadeError::Aborted(_)));
     shop.assert_open_with(STOCK).await;
