@@ -8,12 +8,14 @@ use std::time::Duration;
 
 use anyhow::Context;
 use firstcome_lock::{Error, Guard, Locks, Options};
-use futures_util::future::select_all;
-use nix::sys::signal::{SigSet, Signal, killpg};
+use futures_util::stream::{self, SelectAll, Stream, StreamExt};
+use nix::sys::signal::{SigSet, Signal, killpg, raise};
 use nix::unistd::{Pid, getpgrp, tcgetpgrp, tcsetpgrp};
 use tokio::process::{Child, Command};
 use tokio::signal::unix::{self, SignalKind};
 use tokio::time::{sleep, timeout};
+
+use super::signals::is_ignored;
 
 const EXIT_BUSY: u8 = 75;
 const EXIT_LEASE_LOST: u8 = 76;
@@ -21,11 +23,12 @@ const EXIT_LEASE_LOST: u8 = 76;
 /// Between SIGTERM and SIGKILL. It is short, because a rival may be running already.
 const GRACE: Duration = Duration::from_secs(1);
 
-const PASSED_ON: [Signal; 6] = [
+const PASSED_ON: [Signal; 7] = [
     Signal::SIGHUP,
     Signal::SIGINT,
     Signal::SIGQUIT,
     Signal::SIGTERM,
+    Signal::SIGTSTP,
     Signal::SIGUSR1,
     Signal::SIGUSR2,
 ];
@@ -94,24 +97,39 @@ fn exit_code(status: ExitStatus) -> ExitCode {
 }
 
 async fn run_while_held(command: &[OsString], guard: &Guard) -> anyhow::Result<ExitStatus> {
-    let listen = |signal: Signal| unix::signal(SignalKind::from_raw(signal as i32));
-    let mut signals = PASSED_ON
+    let passed_on = PASSED_ON.into_iter().filter(|&signal| !is_ignored(signal));
+    let mut signals = passed_on
+        .chain([Signal::SIGCHLD])
         .map(listen)
-        .into_iter()
-        .collect::<io::Result<Vec<_>>>()?;
-    let mut changed = listen(Signal::SIGCHLD)?;
+        .collect::<io::Result<SelectAll<_>>>()?;
     let mut job = Job::start(command, guard.token())?;
     loop {
-        let received = select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv())));
-        tokio::select! {
+        let signal = tokio::select! {
             biased;
             () = guard.lost() => return Ok(job.end().await?),
             status = job.leader.wait() => return Ok(status?),
-            (_, index, _) = received => job.signal(PASSED_ON[index]),
+            Some(signal) = signals.next() => signal,
+        };
+        match signal {
             // A suspended command would keep the terminal from the shell, and the lock from everyone.
-            _ = changed.recv(), if job.has_terminal => job.signal(Signal::SIGCONT),
+            Signal::SIGCHLD if job.has_terminal => job.signal(Signal::SIGCONT),
+            Signal::SIGCHLD => {}
+            // Nothing renews the lease while we are suspended, so the command must not run on.
+            Signal::SIGTSTP => {
+                job.signal(Signal::SIGSTOP);
+                raise(Signal::SIGSTOP)?;
+                if !guard.is_lost() {
+                    job.signal(Signal::SIGCONT);
+                }
+            }
+            signal => job.deliver(signal),
         }
     }
+}
+
+fn listen(signal: Signal) -> io::Result<impl Stream<Item = Signal> + Unpin> {
+    let mut listener = unix::signal(SignalKind::from_raw(signal as i32))?;
+    Ok(stream::poll_fn(move |context| listener.poll_recv(context)).map(move |()| signal))
 }
 
 /// The command and its children: a process group of their own.
@@ -145,8 +163,14 @@ impl Job {
         let _ = killpg(self.group, signal);
     }
 
+    /// A suspended process acts on a signal only once it runs again.
+    fn deliver(&self, signal: Signal) {
+        self.signal(signal);
+        self.signal(Signal::SIGCONT);
+    }
+
     async fn end(&mut self) -> io::Result<ExitStatus> {
-        self.signal(Signal::SIGTERM);
+        self.deliver(Signal::SIGTERM);
         let all_gone = async {
             let _ = self.leader.wait().await;
             while killpg(self.group, None).is_ok() {

@@ -13,6 +13,7 @@ mod output;
 mod printer;
 mod rush;
 mod serve;
+mod signals;
 mod usage;
 mod view;
 

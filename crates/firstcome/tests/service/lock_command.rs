@@ -43,6 +43,27 @@ impl Run {
         )
     }
 
+    /// Through GNU `env`, since the tests' own parent may ignore signals.
+    #[cfg(target_os = "linux")]
+    fn ignoring(signals: &str, redis: &Redis, flags: &[&str], script: &str) -> Self {
+        Self::start(
+            Command::new("env")
+                .args(["--default-signal", &format!("--ignore-signal={signals}")])
+                .args([
+                    env!("CARGO_BIN_EXE_firstcome"),
+                    "lock",
+                    "--redis",
+                    &redis.url(),
+                ])
+                .args(flags)
+                .args([NAME, "--", "sh", "-c", script]),
+        )
+    }
+
+    fn id(&self) -> Pid {
+        Pid::from_raw(self.process.id().unwrap().cast_signed())
+    }
+
     fn start(command: &mut Command) -> Self {
         command
             .stdin(Stdio::piped())
@@ -180,6 +201,7 @@ async fn a_release_that_fails_within_the_lease_is_only_a_warning() {
     assert!(outcome.errors.starts_with("warning"), "{}", outcome.errors);
 }
 
+#[cfg(target_os = "linux")]
 #[tokio::test]
 async fn signals_are_passed_on_and_the_lock_is_released() {
     let redis = Redis::start().await;
@@ -189,15 +211,63 @@ async fn signals_are_passed_on_and_the_lock_is_released() {
         Signal::SIGTERM,
         Signal::SIGUSR1,
     ] {
-        let mut run = Run::script(&redis, &LONG_LEASE, "echo ready; exec cat");
+        let mut run = Run::ignoring("", &redis, &LONG_LEASE, "echo ready; exec cat");
         run.line().await;
-        kill(
-            Pid::from_raw(run.process.id().unwrap().cast_signed()),
-            signal,
-        )
-        .unwrap();
+        kill(run.id(), signal).unwrap();
         assert_eq!(run.finish().await.code, Some(128 + signal as i32));
         assert!(!is_held(&redis).await);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn under_nohup_a_hang_up_ends_nothing() {
+    let redis = Redis::start().await;
+    let script = "kill -HUP $$ $PPID; echo survived; exec cat";
+    let mut run = Run::ignoring("HUP", &redis, &LONG_LEASE, script);
+    assert_eq!(run.line().await, "survived");
+    kill(run.id(), Signal::SIGTERM).unwrap();
+    assert_eq!(run.finish().await.code, Some(128 + Signal::SIGTERM as i32));
+}
+
+#[cfg(target_os = "linux")]
+async fn suspended(process: impl std::fmt::Display) {
+    eventually("the process is suspended", async || {
+        let status = std::fs::read_to_string(format!("/proc/{process}/status"));
+        status.unwrap().contains("T (stopped)")
+    })
+    .await;
+}
+
+/// As one is that reads the terminal from within a pipeline.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_signal_reaches_a_command_that_is_suspended() {
+    let redis = Redis::start().await;
+    let mut run = Run::ignoring("", &redis, &LONG_LEASE, "echo $$; kill -STOP $$");
+    suspended(run.line().await).await;
+    kill(run.id(), Signal::SIGTERM).unwrap();
+    assert_eq!(run.finish().await.code, Some(128 + Signal::SIGTERM as i32));
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn ctrl_z_suspends_the_command_which_goes_on_only_if_the_lock_is_still_held() {
+    let redis = Redis::start().await;
+    for (lease, code, output) in [("1h", 0, "worked\n"), ("3s", 76, "")] {
+        let script = "echo $$; read line; echo worked";
+        let mut run = Run::ignoring("", &redis, &["--lease", lease], script);
+        let command = run.line().await;
+        kill(run.id(), Signal::SIGTSTP).unwrap();
+        suspended(command).await;
+        suspended(run.id()).await;
+        run.send("\n").await;
+        if code == 76 {
+            eventually("the lease ends", async || !is_held(&redis).await).await;
+        }
+        kill(run.id(), Signal::SIGCONT).unwrap();
+        let outcome = run.finish().await;
+        assert_eq!((outcome.code, &*outcome.output), (Some(code), output));
     }
 }
 
