@@ -1,6 +1,6 @@
 //! `firstcome lab`: every locking design on the user's own servers. No other module uses the lab.
 
-use std::io::{Write, stdout};
+use std::io::{Write, stderr, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -10,10 +10,12 @@ use clap::value_parser;
 use comfy_table::{CellAlignment, Table, presets};
 use firstcome_lab::{Error, Measurement, NodeOptions, Plan, Scratch, Servers, Strategy};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use nix::sys::signal::Signal;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use super::WrongUsage;
+use super::signals::is_ignored;
 
 /// Each buyer's answer time is kept.
 const MOST_BUYERS: i64 = 1_000_000;
@@ -154,11 +156,15 @@ async fn measure_all(
 async fn watch_signals(stop: &CancellationToken) -> std::io::Result<anyhow::Error> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
+    let under_nohup = is_ignored(Signal::SIGHUP);
     let mut hang_up = signal(SignalKind::hangup())?;
     tokio::select! {
-        _ = interrupt.recv() => eprintln!("Cleaning up. Press Ctrl-C again to leave at once."),
+        _ = interrupt.recv() => {
+            // Ctrl-C also ends a `tee` that we write to, and `eprintln!` would then panic.
+            let _ = writeln!(stderr(), "Cleaning up. Press Ctrl-C again to leave at once.");
+        }
         _ = terminate.recv() => {}
-        _ = hang_up.recv() => {}
+        _ = hang_up.recv(), if !under_nohup => {}
     }
     stop.cancel();
     interrupt.recv().await;

@@ -137,6 +137,51 @@ async fn a_signal_in_the_middle_of_a_rush_leaves_nothing_behind() {
     }
 }
 
+/// In `firstcome lab 2>&1 | tee log`, Ctrl-C ends `tee` too.
+#[tokio::test]
+async fn ctrl_c_cleans_up_though_nobody_reads_the_messages() {
+    let (database, redis) = tokio::join!(Database::fresh(Kind::Postgres), Redis::start());
+    let proxy = Proxy::start(database.port()).await;
+    let arguments = ["--strategy=facade", "--stock=1000000", "--buyers=1000000"];
+    let order = proxy.hold("cart-50");
+    let mut command = lab(&database.url_via(&proxy), &redis.url(), &arguments);
+    let mut child = command.spawn().unwrap();
+    order.reached().await;
+    drop(child.stderr.take());
+    kill(Pid::from_raw(child.id().unwrap() as i32), Signal::SIGINT).unwrap();
+    order.release();
+    child.wait().await.unwrap();
+    assert_eq!(
+        (tables(&database).await, redis.query(&["DBSIZE"]).await),
+        (0, 0)
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn under_nohup_a_hang_up_does_not_interrupt_the_lab() {
+    let (database, redis) = tokio::join!(Database::fresh(Kind::Postgres), Redis::start());
+    let proxy = Proxy::start(database.port()).await;
+    let order = proxy.hold("cart-50");
+    let lab = lab(
+        &database.url_via(&proxy),
+        &redis.url(),
+        &["--strategy=facade"],
+    );
+    let child = Command::new("nohup")
+        .arg(lab.as_std().get_program())
+        .args(lab.as_std().get_args())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .kill_on_drop(true)
+        .spawn()
+        .unwrap();
+    order.reached().await;
+    kill(Pid::from_raw(child.id().unwrap() as i32), Signal::SIGHUP).unwrap();
+    order.release();
+    assert!(stdout(child.wait_with_output().await.unwrap()).contains("SOLD_OUT"));
+}
+
 #[tokio::test]
 async fn each_mistake_is_one_line_that_names_its_cause() {
     let (database, redis) = tokio::join!(Database::fresh(Kind::Postgres), Redis::start());
