@@ -60,7 +60,8 @@ impl Guard {
     /// Whether the lock can no longer be relied on. Once true, it stays true.
     ///
     /// It turns true before an unrenewed lease ends in Redis. A key that was removed from Redis
-    /// shows at the next renewal. This sends nothing.
+    /// shows at the next renewal, and so does a lease that ended while the machine slept.
+    /// This sends nothing.
     pub fn is_lost(&self) -> bool {
         self.hold.lease.is_lost()
     }
