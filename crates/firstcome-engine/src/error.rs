@@ -52,7 +52,9 @@ impl FailureLog {
         match error {
             StoreError::Locked => Error::LockTimeout,
             StoreError::Overloaded => Error::Overloaded,
-            StoreError::Unavailable(_) | StoreError::Duplicate => Error::Unavailable,
+            StoreError::Unavailable(_) | StoreError::Duplicate | StoreError::OtherSession => {
+                Error::Unavailable
+            }
             StoreError::OutcomeUnknown(_) => Error::OutcomeUnknown,
             StoreError::InvalidUrl(_) | StoreError::Setup(_) | StoreError::Damaged { .. } => {
                 Error::Internal

@@ -23,3 +23,9 @@ pub const PING_TIMEOUT: Duration = Duration::from_secs(2);
 pub const LOG_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a stopping node waits for its last commits.
 pub const STOP_WAIT: Duration = Duration::from_millis(1_500);
+/// After this many batches in a row have sold, the next will too, and looking first is waste.
+pub const STREAK_TO_SKIP_LOOK: u32 = 8;
+/// Then it looks after all, so that refusals and repeats don't wait for someone else's lock.
+pub const WAIT_WITHOUT_LOOK: Duration = Duration::from_millis(500);
+/// Idle events whose streaks are kept.
+pub const REMEMBERED_STREAKS: usize = 10_000;

@@ -41,6 +41,8 @@ pub struct Queues {
 struct State {
     by_event: HashMap<EventId, Queue>,
     weight: usize,
+    /// What an event's last worker left for its next.
+    streaks: HashMap<EventId, u32>,
 }
 
 #[derive(Default)]
@@ -102,9 +104,23 @@ impl Queues {
     }
 
     /// Removes the queue if it is empty, and then its worker must end.
-    pub fn close_if_empty(&self, event: &EventId) -> bool {
+    pub fn close_if_empty(&self, event: &EventId, streak: u32) -> bool {
         let mut state = self.lock();
-        state.by_event[event].requests.is_empty() && state.by_event.remove(event).is_some()
+        if !state.by_event[event].requests.is_empty() {
+            return false;
+        }
+        if state.streaks.len() >= limits::REMEMBERED_STREAKS {
+            state.streaks.clear();
+        }
+        if streak > 0 {
+            state.streaks.insert(event.clone(), streak);
+        }
+        state.by_event.remove(event);
+        true
+    }
+
+    pub fn take_streak(&self, event: &EventId) -> u32 {
+        self.lock().streaks.remove(event).unwrap_or(0)
     }
 
     /// Moves the oldest requests into `taken` for as long as `wanted` says.

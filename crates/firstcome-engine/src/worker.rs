@@ -20,9 +20,9 @@ use crate::{Error, Node, limits};
 pub fn spawn(node: &Arc<Node>, event: EventId) {
     let worker = Worker {
         node: node.clone(),
+        streak: node.queues.take_streak(&event),
         event,
         batch: Vec::new(),
-        is_selling: false,
         has_due_holds: false,
     };
     node.workers.spawn(worker.run());
@@ -33,8 +33,8 @@ struct Worker {
     event: EventId,
     /// Taken from the queue and not yet answered, oldest first.
     batch: Vec<Request>,
-    /// The last batch sold and left stock, so this one goes for the lock without a look.
-    is_selling: bool,
+    /// How many batches in a row have changed an order and left stock.
+    streak: u32,
     has_due_holds: bool,
 }
 
@@ -55,10 +55,10 @@ impl Worker {
                 }
             };
             if let Some(error) = failure {
-                (self.is_selling, self.has_due_holds) = (false, false);
+                (self.streak, self.has_due_holds) = (0, false);
                 answer_all(std::mem::take(&mut self.batch), &error);
             }
-            if !self.has_due_holds && self.node.queues.close_if_empty(&self.event) {
+            if !self.has_due_holds && self.node.queues.close_if_empty(&self.event, self.streak) {
                 return;
             }
         }
@@ -71,14 +71,15 @@ impl Worker {
             self.fill_batch();
             return Err(Error::Unavailable);
         }
-        if !self.is_selling && unless_abandoned(&node, self.answer_by_looking()).await? {
+        let expects_change = self.streak >= limits::STREAK_TO_SKIP_LOOK || self.has_due_holds;
+        if !expects_change && unless_abandoned(&node, self.answer_by_looking()).await? {
             return Ok(());
         }
 
         let began = Instant::now();
         let guard = match &node.gate {
             Some(gate) => {
-                let entered = gate.enter(&self.event, self.wait_left());
+                let entered = gate.enter(&self.event, self.lock_wait(expects_change));
                 match node.stopping.run_until_cancelled(entered).await {
                     Some(Ok(guard)) => guard,
                     Some(Err(Busy)) | None => return self.give_way(),
@@ -117,6 +118,7 @@ impl Worker {
                 write: None,
             } = decide(loaded, self.batch.iter().map(|it| &it.command))
         {
+            self.streak = 0;
             node.metrics.batch_size.observe(self.batch.len() as f64);
             let requests = std::mem::take(&mut self.batch);
             Decided {
@@ -175,13 +177,19 @@ impl Worker {
         node.metrics
             .commit_time
             .observe(deciding.elapsed().as_secs_f64());
-        (self.is_selling, self.has_due_holds) = match (&write, &committed) {
+        (self.streak, self.has_due_holds) = match (&write, &committed) {
             (Some(Write::Save(changes)), Ok(())) => {
                 let event = &changes.event;
-                let is_selling = !changes.placed.is_empty() && event.counters.remaining > 0;
-                (is_selling, event.may_have_due_holds(event.decided_at))
+                let is_selling = changes.placed.len() + changes.updated.len() > 0
+                    && event.counters.remaining > 0;
+                let streak = if is_selling {
+                    self.streak.saturating_add(1)
+                } else {
+                    0
+                };
+                (streak, event.may_have_due_holds(event.decided_at))
             }
-            _ => (false, false),
+            _ => (0, false),
         };
         let outcomes = committed
             .map(|()| outcomes)
@@ -212,7 +220,7 @@ impl Worker {
 
     /// Someone else has the lock. The requests that can still wait get another look and turn.
     fn give_way(&mut self) -> Result<(), Error> {
-        (self.is_selling, self.has_due_holds) = (false, false);
+        (self.streak, self.has_due_holds) = (0, false);
         self.shed(self.node.lock_wait, &Error::LockTimeout);
         self.node
             .queues
@@ -250,9 +258,14 @@ impl Worker {
         (in_batch.or_else(|| self.node.queues.oldest(&self.event))).unwrap_or_else(Instant::now)
     }
 
-    fn wait_left(&self) -> Duration {
+    fn lock_wait(&self, has_not_looked: bool) -> Duration {
         let left = self.node.lock_wait.saturating_sub(self.oldest().elapsed());
-        left.max(limits::SHORTEST_LOCK_WAIT)
+        let longest = if has_not_looked {
+            limits::WAIT_WITHOUT_LOOK
+        } else {
+            Duration::MAX
+        };
+        left.clamp(limits::SHORTEST_LOCK_WAIT, longest)
     }
 
     fn patience(&self) -> Duration {

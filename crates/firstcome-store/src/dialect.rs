@@ -29,6 +29,11 @@ pub trait Dialect: Send + Sync {
         usize::MAX
     }
 
+    /// Whether it has `PREPARE name AS …` and `EXECUTE name(…)`.
+    fn prepares(&self) -> bool {
+        false
+    }
+
     fn classify(&self, error: &dyn DatabaseError) -> Fault;
 
     /// Writes a literal that is `text` whatever the server's settings. All user text passes here.
@@ -90,6 +95,8 @@ pub struct Sql {
 pub enum Fault {
     Locked,
     Duplicate,
+    /// The session doesn't have the statements that this connection prepared.
+    OtherSession,
     /// It failed, and nothing after it ran.
     Refused,
     /// Nothing is certain: a proxy may be reporting that it lost the server.

@@ -16,6 +16,9 @@ pub enum Error {
     /// Nothing was done.
     #[error("a unique constraint refused a row")]
     Duplicate,
+    /// Nothing was done, and the next try won't depend on the session.
+    #[error("a pooler switched the connection to another session")]
+    OtherSession,
     /// Nothing was done.
     #[error("{0}")]
     Unavailable(String),

@@ -12,6 +12,7 @@ mod limits;
 mod load;
 mod migrate;
 mod mysql;
+mod plans;
 mod pool;
 mod postgres;
 mod queries;

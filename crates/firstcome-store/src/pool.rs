@@ -4,6 +4,7 @@
 //! transaction open. This one never pings, and keeps only a connection known to be at rest.
 
 use std::future::poll_fn;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
 use std::time::Duration;
@@ -13,6 +14,7 @@ use tokio::time::{Instant, timeout};
 
 use crate::connection::{Connection, Results};
 use crate::dialect::{Dialect, Fault};
+use crate::plans::{Namer, Plans};
 use crate::script::Script;
 use crate::{Error, limits};
 
@@ -21,7 +23,14 @@ pub struct Pool {
     dialect: Arc<dyn Dialect>,
     size: usize,
     permits: Arc<Semaphore>,
-    idle: Mutex<Vec<(Connection, Instant)>>,
+    idle: Mutex<Vec<Idle>>,
+    prepares: AtomicBool,
+}
+
+struct Idle {
+    connection: Connection,
+    plans: Plans,
+    since: Instant,
 }
 
 pub struct PoolUse {
@@ -35,6 +44,7 @@ pub struct PoolUse {
 pub struct Loan {
     pool: Arc<Pool>,
     connection: Option<Connection>,
+    plans: Plans,
     /// The server may have closed the connection while it was idle.
     untried: bool,
     in_transaction: bool,
@@ -55,18 +65,20 @@ impl Pool {
             size,
             permits: Arc::new(Semaphore::new(size)),
             idle: Mutex::default(),
+            prepares: dialect.prepares().into(),
         })
     }
 
     pub async fn lend(self: &Arc<Self>) -> Loan {
         let permit = self.permits.clone().acquire_owned().await;
         let mut idle = self.idle.lock().expect("no panic under this lock");
-        idle.retain(|(_, since)| since.elapsed() < limits::LONGEST_IDLE);
-        let connection = idle.pop().map(|(connection, _)| connection);
+        idle.retain(|idle| idle.since.elapsed() < limits::LONGEST_IDLE);
+        let (connection, plans) = idle.pop().map(|idle| (idle.connection, idle.plans)).unzip();
         Loan {
             pool: self.clone(),
             untried: connection.is_some(),
             connection,
+            plans: plans.unwrap_or_default(),
             in_transaction: false,
             _permit: permit.expect("the semaphore is never closed"),
         }
@@ -86,13 +98,13 @@ impl Pool {
     }
 
     pub async fn close_idle(&self) {
-        for (connection, _) in self.take_idle() {
+        for Idle { connection, .. } in self.take_idle() {
             // A connection that can't be closed politely is closed all the same.
             let _ = timeout(limits::CONNECT_TIMEOUT, connection.close()).await;
         }
     }
 
-    fn take_idle(&self) -> Vec<(Connection, Instant)> {
+    fn take_idle(&self) -> Vec<Idle> {
         std::mem::take(&mut *self.idle.lock().expect("no panic under this lock"))
     }
 
@@ -143,10 +155,17 @@ impl Loan {
                 None if self.in_transaction => {
                     return Err(Error::Unavailable("the transaction has ended".into()));
                 }
-                None => Box::pin(self.pool.connect()).await?,
+                None => {
+                    self.plans.forget();
+                    Box::pin(self.pool.connect()).await?
+                }
             };
+            let preparing = self.plans.prepare(&script.plans);
             let mut results = Results::default();
             let sent = timeout(script.timeout, async {
+                if let Some(sql) = preparing {
+                    connection.run(&sql, &mut Results::default()).await?;
+                }
                 for piece in &script.pieces {
                     connection.run(piece, &mut results).await?;
                 }
@@ -157,6 +176,9 @@ impl Loan {
                 self.connection = Some(connection);
                 return Ok(results);
             };
+            if failure.fault == Fault::OtherSession {
+                self.pool.prepares.store(false, Ordering::Relaxed);
+            }
             if failure.fault != Fault::Other {
                 self.roll_back(connection, failure.fault).await;
             } else if failure.timed_out {
@@ -167,6 +189,12 @@ impl Loan {
             }
             return failure.verdict(script, results);
         }
+    }
+
+    /// `None` where nothing is prepared.
+    pub fn namer(&self) -> Option<Namer> {
+        let prepares = self.pool.prepares.load(Ordering::Relaxed);
+        prepares.then(|| self.plans.namer.clone())
     }
 
     /// Hangs up instead of returning the connection, which ends whatever its session holds.
@@ -201,6 +229,7 @@ impl Failure {
                 Err(Error::OutcomeUnknown(self.cause))
             }
             (_, Fault::Locked) => Err(Error::Locked),
+            (_, Fault::OtherSession) => Err(Error::OtherSession),
             (_, Fault::Duplicate) => Err(Error::Duplicate),
             (_, Fault::Refused | Fault::Other) => Err(Error::Unavailable(self.cause)),
         }
@@ -212,7 +241,12 @@ impl Drop for Loan {
         if let Some(connection) = self.connection.take().filter(|_| !self.in_transaction)
             && let Ok(mut idle) = self.pool.idle.lock()
         {
-            idle.push((connection, Instant::now()));
+            let (plans, since) = (std::mem::take(&mut self.plans), Instant::now());
+            idle.push(Idle {
+                connection,
+                plans,
+                since,
+            });
         }
     }
 }

@@ -11,6 +11,7 @@ use uuid::Uuid;
 
 use crate::dialect::Dialect;
 use crate::limits;
+use crate::plans::{Namer, Plan};
 use crate::rows::Table;
 
 #[derive(Clone, Debug)]
@@ -21,6 +22,8 @@ pub enum Value<'a> {
     Id(Uuid),
     /// Its values, with commas between.
     List(Vec<Value<'a>>),
+    /// `$1` and so on, in a statement that is being prepared.
+    Parameter(usize),
     /// A part of a statement.
     Sql(&'static str),
     /// The table's column names, with commas between.
@@ -37,6 +40,9 @@ pub struct Script<'a> {
     /// Each takes one round trip. Nearly always there is just one.
     pub pieces: Vec<String>,
     statements: usize,
+    namer: Option<Namer>,
+    /// What the session must have prepared.
+    pub plans: Vec<Plan>,
     /// Whether a transaction is open afterwards. `None`: as before.
     pub leaves_open: Option<bool>,
     /// The COMMIT that makes changes last.
@@ -51,30 +57,26 @@ impl<'a> Script<'a> {
             scratch_prefix,
             pieces: Vec::new(),
             statements: 0,
+            namer: None,
+            plans: Vec::new(),
             leaves_open: None,
             commit: None,
             timeout: limits::SCRIPT_TIMEOUT,
         }
     }
 
+    /// From here on, statements with values but no list of them are prepared, if there is a namer.
+    pub fn prepare_with(&mut self, namer: Option<Namer>) {
+        self.namer = namer;
+    }
+
     /// Adds a statement, in which `?1` to `?9` stand for the values.
     pub fn push(&mut self, template: &'static str, values: &[Value]) -> Slot {
-        let (dialect, scratch_prefix) = (self.dialect, self.scratch_prefix);
-        let write_sql = |sql: &str, out: &mut String| match scratch_prefix {
-            Some(prefix) => out.push_str(&sql.replace("firstcome_", prefix)),
-            None => out.push_str(sql),
-        };
-        let out = self.next_statement();
-        let mut parts = template.split('?');
-        write_sql(parts.next().unwrap_or_default(), out);
-        for part in parts {
-            match &values[usize::from(part.as_bytes()[0] - b'1')] {
-                Value::Sql(sql) => write_sql(sql, out),
-                value => value.write(dialect, out),
-            }
-            write_sql(&part[1..], out);
-        }
-        Slot(self.statements - 1)
+        let is_long = |value: &Value| matches!(value, Value::List(list) if list.len() > 1);
+        let is_plain = !values.is_empty() && !values.iter().any(is_long);
+        self.add(values, is_plain, |script, values, out| {
+            script.fill(template, values, out)
+        })
     }
 
     pub fn begin(&mut self, statements: &[&'static str]) -> Slot {
@@ -122,12 +124,58 @@ impl<'a> Script<'a> {
     }
 
     fn insert(&mut self, table: &'static Table, kind: Rows, cells: &[Value]) {
-        let names = [Value::Sql(table.name), Value::Columns(table)];
-        self.push("INSERT INTO ?1 (?2) ", &names);
-        let out = self.pieces.last_mut().expect("a statement was begun");
-        self.dialect.write_rows(table, cells, out);
-        if let Rows::Stored = kind {
-            self.dialect.write_upsert(table, out);
+        let is_one_row = cells.len() == table.columns.len();
+        self.add(cells, is_one_row, |script, cells, out| {
+            let names = [Value::Sql(table.name), Value::Columns(table)];
+            script.fill("INSERT INTO ?1 (?2) ", &names, out);
+            script.dialect.write_rows(table, cells, out);
+            if let Rows::Stored = kind {
+                script.dialect.write_upsert(table, out);
+            }
+        });
+    }
+
+    fn add(
+        &mut self,
+        values: &[Value],
+        may_prepare: bool,
+        write: impl Fn(&Self, &[Value], &mut String),
+    ) -> Slot {
+        let mut piece = match self.pieces.pop_if(|last| last.len() < limits::PIECE_BYTES) {
+            Some(last) => last + ";\n",
+            None => String::with_capacity(2_048),
+        };
+        match self.namer.as_ref().filter(|_| may_prepare) {
+            Some(namer) => {
+                let (parameters, arguments) = Value::as_parameters(values);
+                let mut sql = String::with_capacity(1_024);
+                write(self, &parameters, &mut sql);
+                let plan = namer.name(sql);
+                piece.extend(["EXECUTE ", &plan.name, "("]);
+                Value::write_all(&arguments, self.dialect, &mut piece);
+                piece.push(')');
+                self.plans.push(plan);
+            }
+            None => write(self, values, &mut piece),
+        }
+        self.pieces.push(piece);
+        self.statements += 1;
+        Slot(self.statements - 1)
+    }
+
+    fn fill(&self, template: &'static str, values: &[Value], out: &mut String) {
+        let write_sql = |sql: &str, out: &mut String| match self.scratch_prefix {
+            Some(prefix) => out.push_str(&sql.replace("firstcome_", prefix)),
+            None => out.push_str(sql),
+        };
+        let mut parts = template.split('?');
+        write_sql(parts.next().unwrap_or_default(), out);
+        for part in parts {
+            match &values[usize::from(part.as_bytes()[0] - b'1')] {
+                Value::Sql(sql) => write_sql(sql, out),
+                value => value.write(self.dialect, out),
+            }
+            write_sql(&part[1..], out);
         }
     }
 
@@ -135,15 +183,6 @@ impl<'a> Script<'a> {
         for statement in statements {
             self.push(statement, &[]);
         }
-    }
-
-    fn next_statement(&mut self) -> &mut String {
-        self.statements += 1;
-        match self.pieces.last_mut() {
-            Some(piece) if piece.len() < limits::PIECE_BYTES => piece.push_str(";\n"),
-            _ => self.pieces.push(String::with_capacity(2_048)),
-        }
-        self.pieces.last_mut().expect("a piece was just ensured")
     }
 }
 
@@ -174,6 +213,7 @@ impl<'a> Value<'a> {
             Self::Text(text) => dialect.write_text(text, out),
             Self::Id(id) => dialect.write_id(*id, out),
             Self::List(values) => Self::write_all(values, dialect, out),
+            Self::Parameter(number) => out.extend(["$", itoa::Buffer::new().format(*number)]),
             Self::Sql(sql) => out.push_str(sql),
             Self::Columns(table) => {
                 for column in table.columns {
@@ -183,6 +223,19 @@ impl<'a> Value<'a> {
                 out.pop();
             }
         }
+    }
+
+    /// The values with a parameter in place of each datum, and the data.
+    fn as_parameters(values: &[Self]) -> (Vec<Self>, Vec<Self>) {
+        let mut arguments = Vec::with_capacity(values.len());
+        let parameters = values.iter().map(|value| match value {
+            Self::Sql(_) | Self::Columns(_) => value.clone(),
+            datum => {
+                arguments.push(datum.clone());
+                Self::Parameter(arguments.len())
+            }
+        });
+        (parameters.collect(), arguments)
     }
 
     fn text_bytes(&self) -> usize {

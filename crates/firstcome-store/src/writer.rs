@@ -77,28 +77,15 @@ impl Store {
 impl Writer {
     /// Loads from one snapshot, without a lock and without due holds. `None`: no such event.
     pub async fn look(mut self, id: &EventId, needs: &Needs) -> Result<Option<Loaded>, Error> {
-        let mut script = self.store.snapshot();
-        let load = self.store.select_needs(&mut script, id, needs);
-        script.end_snapshot();
-        load.read(&self.loan.run(&script).await?)
+        self.load(id, needs, false).await
     }
 
     /// Begins, locks the event's row, and only then reads the clock and loads.
     pub async fn lock(mut self, id: &EventId, needs: &Needs) -> Result<Locked, Error> {
-        let (store, loan) = (&self.store, &mut self.loan);
-        let mut script = store.script();
-        script.begin(store.sql().begin_write);
-        let lock = script.push(store.sql().lock_event, &values![id]);
-        let load = store.select_needs(&mut script, id, needs);
-        let results = loan.run(&script).await?;
-
-        // An event created after the first statement was loaded, but isn't locked.
-        let mut loaded = load
-            .read(&results)?
-            .filter(|_| results.rows(lock).len() > 0);
+        let mut loaded = self.load(id, needs, true).await?;
         let is_complete = match &mut loaded {
             Some(loaded) if loaded.event.may_have_due_holds(loaded.clock) => {
-                Box::pin(store.load_due_holds(loan, loaded, needs)).await?
+                Box::pin(self.store.load_due_holds(&mut self.loan, loaded, needs)).await?
             }
             _ => true,
         };
@@ -108,6 +95,36 @@ impl Writer {
             is_complete,
         })
     }
+
+    async fn load(
+        &mut self,
+        id: &EventId,
+        needs: &Needs,
+        locks: bool,
+    ) -> Result<Option<Loaded>, Error> {
+        let (store, sql) = (&self.store, self.store.sql());
+        loop {
+            let mut script = store.script();
+            script.begin(if locks {
+                sql.begin_write
+            } else {
+                sql.begin_snapshot
+            });
+            let lock = locks.then(|| script.push(sql.lock_event, &values![id]));
+            script.prepare_with(self.loan.namer());
+            let load = store.select_needs(&mut script, id, needs);
+            if !locks {
+                script.end_snapshot();
+            }
+            let results = match self.loan.run(&script).await {
+                Err(Error::OtherSession) if !script.plans.is_empty() => continue,
+                results => results?,
+            };
+            // An event created after the lock's statement was loaded, but isn't locked.
+            let is_safe = lock.is_none_or(|lock| results.rows(lock).len() > 0);
+            return Ok(load.read(&results)?.filter(|_| is_safe));
+        }
+    }
 }
 
 impl Transaction {
@@ -115,7 +132,10 @@ impl Transaction {
         let Writer { store, mut loan } = self.0;
         let mut script = store.script();
         match write {
-            Write::Save(changes) => save(&mut script, changes, Rows::Stored),
+            Write::Save(changes) => {
+                script.prepare_with(loan.namer());
+                save(&mut script, changes, Rows::Stored);
+            }
             Write::Delete(id) => delete(&mut script, id),
         }
         script.commit();

@@ -2,8 +2,8 @@
 //!
 //! Weak point: its planner believes that a new event has no orders, and would then scan the event
 //! for every key. So each index of orders is partial, with a condition that only the statements
-//! meant for it imply, and table scans are off. Settings last for one transaction, and nothing is
-//! prepared, so a session carries no state.
+//! meant for it imply, and table scans are off. Settings last for one transaction, so that they
+//! hold behind a pooler too.
 
 use futures_util::future::BoxFuture;
 use sqlx::ConnectOptions;
@@ -31,11 +31,13 @@ static SQL: Sql = Sql {
         "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
         "SET LOCAL enable_seqscan = off",
         "SET LOCAL jit = off",
+        "SET LOCAL plan_cache_mode = force_generic_plan",
     ],
     begin_write: &[
         "BEGIN ISOLATION LEVEL READ COMMITTED",
         "SET LOCAL enable_seqscan = off",
         "SET LOCAL jit = off",
+        "SET LOCAL plan_cache_mode = force_generic_plan",
         "SET LOCAL lock_timeout = 1000",
         "SET LOCAL idle_in_transaction_session_timeout = 5000",
         "SET LOCAL tcp_user_timeout = 5000",
@@ -95,10 +97,15 @@ impl Dialect for Postgres {
         require_version("PostgreSQL", version, "13")
     }
 
+    fn prepares(&self) -> bool {
+        true
+    }
+
     fn classify(&self, error: &dyn DatabaseError) -> Fault {
         let code = error.code().unwrap_or_default();
         match (&*code, code.get(..2).unwrap_or_default()) {
             ("55P03" | "40P01", _) => Fault::Locked,
+            ("26000" | "42P05", _) => Fault::OtherSession,
             ("23505", _) => Fault::Duplicate,
             // Bad data, a constraint, a read-only server, no right, no space.
             (_, "22" | "23" | "25" | "42" | "53") => Fault::Refused,

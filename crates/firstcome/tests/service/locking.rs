@@ -34,7 +34,8 @@ async fn is_locked(redis: &Redis) -> bool {
 
 /// A statement that only a transaction with the row lock sends first.
 const LOCKING: &str = "FOR UPDATE";
-const WRITING: &str = "INSERT INTO firstcome_orders";
+/// A ledger type, which travels with the COMMIT.
+const WRITING: &str = "order.confirmed";
 
 async fn the_lock_is_held_from_before_begin_until_after_commit(kind: Kind) {
     let (database, redis) = (Database::fresh(kind).await, Redis::start().await);
@@ -111,7 +112,7 @@ async fn whatever_queues_behind_a_lock_is_one_batch_in_arrival_order(kind: Kind)
     let node = Node::start(&database.url_via(&proxy), &["--redis", &redis.url()]).await;
     node.create(json!({"id": "drop", "stock": 15})).await;
     proxy.record(LOCKING, "lock", &sent);
-    proxy.record(WRITING, "write", &sent);
+    proxy.record("INSERT INTO firstcome_orders", "write", &sent);
     let guard = hold_lock(&redis).await;
 
     let mut orders = Vec::new();

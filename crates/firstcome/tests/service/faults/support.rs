@@ -9,8 +9,8 @@ use tokio::time::timeout;
 
 use crate::harness::{Api, Node, Reply};
 
-/// Only the message that carries a batch's rows and its COMMIT has this.
-pub const COMMIT: &str = "INSERT INTO firstcome_ledger";
+/// Begins the ledger types of orders, so only the message with a batch's rows and COMMIT has it.
+pub const COMMIT: &str = "order.";
 
 /// Waits until `/readyz` says that `part` is in `state`, and returns its status then.
 pub async fn readiness(node: &Api, part: &str, state: &str) -> u16 {
