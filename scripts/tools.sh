@@ -20,6 +20,7 @@ describe_tool() {
     maven) echo mvn maven maven ;;
     node) echo npm npm nodejs ;;
     openssl) echo openssl openssl openssl ;;
+    pgbouncer) echo pgbouncer pgbouncer pgbouncer ;;
     postgres) echo initdb postgresql postgresql ;;
     redis) echo redis-server redis-server redis-server ;;
     shellcheck) echo shellcheck shellcheck shellcheck ;;
@@ -120,7 +121,7 @@ install_with_apt() (
     apt-get -qq install --no-install-recommends --no-remove -o Dpkg::Use-Pty=0 "$@" >/dev/null || exit
     for package; do
         case $package in
-        postgresql | redis-server) systemctl disable --now "$package" ;;
+        pgbouncer | postgresql | redis-server) systemctl disable --now "$package" ;;
         mariadb-server) systemctl disable --now mariadb ;;
         esac 2>/dev/null
     done

@@ -7,6 +7,7 @@
 mod cluster;
 mod database;
 mod mysql;
+mod pgbouncer;
 mod port;
 mod postgres;
 mod proxy;
@@ -18,6 +19,7 @@ mod wait;
 
 pub use cluster::Cluster;
 pub use database::{Database, DatabaseServer, Kind, PASSWORD};
+pub use pgbouncer::PgBouncer;
 pub use port::free_port;
 pub use proxy::{Hold, Log, Proxy, Swallow};
 pub use redis::Redis;

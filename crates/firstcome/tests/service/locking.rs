@@ -5,7 +5,9 @@ use std::time::Duration;
 use firstcome_lock::{Guard, Locks, Options};
 use futures_util::future::join_all;
 use serde_json::json;
-use testbed::{DEADLINE, Database, Kind, Log, Proxy, Redis, eventually, on_every_server};
+use testbed::{
+    DEADLINE, Database, Kind, Log, PgBouncer, Proxy, Redis, eventually, on_every_server,
+};
 
 use crate::harness::{Node, tally};
 
@@ -172,5 +174,46 @@ async fn without_redis_a_held_row_lock_times_out(kind: Kind) {
 
     drop(rival);
     assert_eq!(node.buy("drop", "lee").await["position"], 1);
+    node.audit_all().await;
+}
+
+#[tokio::test]
+async fn a_pooler_that_switches_sessions_costs_no_order() {
+    let database = Database::fresh(Kind::Postgres).await;
+    let pooler = PgBouncer::start(&database).await;
+    let node = Node::start(pooler.url(), &[]).await;
+    node.create(json!({"id": "drop", "stock": 50})).await;
+    let sessions = "SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database()";
+    eventually("the pooler has several sessions", async || {
+        database.integer(sessions).await > 3
+    })
+    .await;
+
+    for n in 0..20 {
+        node.buy("drop", &n.to_string()).await.expect(201);
+    }
+    let replies = join_all((0..40).map(|n| node.order("drop", json!({"customer": n})))).await;
+
+    assert_eq!(tally(&replies), [("ok", 30), ("sold_out", 10)]);
+    node.audit_all().await;
+}
+
+#[tokio::test]
+async fn an_event_that_keeps_selling_still_replays_behind_a_held_lock() {
+    let (database, redis) = (Database::fresh(Kind::Postgres).await, Redis::start().await);
+    let node = Node::start(
+        &database.url(),
+        &["--redis", &redis.url(), "--lock-wait", "10m"],
+    )
+    .await;
+    node.create(json!({"id": "drop", "stock": 50})).await;
+    for n in 0..20 {
+        node.buy_with_key("drop", "kim", &n.to_string())
+            .await
+            .expect(201);
+    }
+    let _guard = hold_lock(&redis).await;
+
+    assert!(node.buy_with_key("drop", "kim", "19").await.is_replay());
     node.audit_all().await;
 }
