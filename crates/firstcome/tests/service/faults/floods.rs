@@ -24,17 +24,14 @@ const BUYER_PAUSE: Duration = Duration::from_millis(20);
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "a measurement: run scripts/faults --floods"]
-async fn measure() {
+async fn of_connections() {
     let head = "POST /v1/events/drop/orders HTTP/1.1\r\nHost: localhost\r\n";
     let long_head = format!("{head}X-Filler: {}", "x".repeat(15_000));
     let long_body = format!("{head}Content-Length: 250000\r\n\r\n{}", " ".repeat(50_000));
     let get = |path| format!("GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n");
     let (small_page, large_page) = (get("/healthz"), get("/docs/swagger-ui-bundle.js"));
 
-    println!(
-        "\n{:<36} Peak memory  Honest orders  Failed  Slowest",
-        "Flood"
-    );
+    print_heading();
     for (name, count, text) in [
         ("None", 0, ""),
         ("10,000 idle connections", CONNECTIONS, &small_page),
@@ -48,6 +45,12 @@ async fn measure() {
     ] {
         report(name, async |node| besiege(node, count, text).await).await;
     }
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "a measurement: run scripts/faults --floods"]
+async fn of_unknown_ids() {
+    print_heading();
     report("100,000 orders for unknown events", async |node| {
         miss(async |n| node.buy(&format!("none-{n}"), "bot").await).await;
     })
@@ -80,6 +83,13 @@ async fn miss(send: impl AsyncFn(usize) -> Reply) {
     let requests = stream::iter(0..UNKNOWN_IDS);
     let check = async |n| assert!([404, 503].contains(&send(n).await.status));
     requests.for_each_concurrent(AT_ONCE, check).await;
+}
+
+fn print_heading() {
+    println!(
+        "\n{:<36} Peak memory  Honest orders  Failed  Slowest",
+        "Flood"
+    );
 }
 
 /// Floods a new node, while one buyer after another orders on a connection of their own.

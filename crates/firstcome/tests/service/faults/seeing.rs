@@ -47,7 +47,7 @@ async fn metrics_count_what_happened_under_labels_that_clients_cannot_choose() {
 
 #[tokio::test]
 async fn json_logs_name_each_request_and_no_customer_even_when_things_fail() {
-    let database = Database::fresh(Kind::MySql).await;
+    let database = Database::fresh(Kind::Postgres).await;
     let flags = ["--log-format", "json", "--log-level", "debug"];
     let node = Node::start(&database.url(), &flags).await;
     node.create(json!({"id": "drop", "items": [{"sku": "red", "stock": 5}]}))
@@ -57,11 +57,11 @@ async fn json_logs_name_each_request_and_no_customer_even_when_things_fail() {
     let request = node.request(Method::POST, "/v1/events/drop/orders");
     let sold = Reply::of(request.header("X-Request-Id", "trace-7").json(&order)).await;
     let listed = node.get(&format!("/v1/orders?customer={CUSTOMER}")).await;
-    // MySQL's message for a duplicate quotes the value.
+    // The server's message for a failed cast quotes the value.
     database
-        .execute("CREATE UNIQUE INDEX one_each ON firstcome_orders (customer)")
+        .execute("ALTER TABLE firstcome_orders ADD CHECK (customer::int > 0) NOT VALID")
         .await;
-    let duplicate = node.order("drop", order).await;
+    let refused = node.order("drop", order).await;
     rename_item(&database, "red", "hidden").await;
     let panicked = node.change(&sold.body, "cancel", json!({})).await;
 
@@ -71,12 +71,7 @@ async fn json_logs_name_each_request_and_no_customer_even_when_things_fail() {
         .map(|line| serde_json::from_str(line).expect(line))
         .collect();
     assert_eq!(sold.headers["X-Request-Id"], "trace-7");
-    for (reply, status) in [
-        (sold, 201),
-        (listed, 200),
-        (duplicate, 503),
-        (panicked, 500),
-    ] {
+    for (reply, status) in [(sold, 201), (listed, 200), (refused, 503), (panicked, 500)] {
         let id = reply.headers["X-Request-Id"].to_str().unwrap();
         let line = lines
             .iter()
