@@ -9,6 +9,7 @@ use std::time::Duration;
 use firstcome_core::EventId;
 use firstcome_lock::{Error as LockError, Guard, Locks};
 use prometheus_client::metrics::counter::Counter;
+use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
 use crate::metrics::Metrics;
@@ -20,6 +21,8 @@ pub struct Gate {
     lease: Duration,
     /// When Redis last failed. `None` while it is in use.
     failed_at: Mutex<Option<Instant>>,
+    /// Ends the waits for locks, each of which could take several timeouts to fail by itself.
+    failure: Notify,
     fallbacks: Counter,
     lost_leases: Counter,
 }
@@ -34,6 +37,7 @@ impl Gate {
             prefix: options.lock_prefix.clone(),
             lease: options.lock_lease,
             failed_at: Mutex::default(),
+            failure: Notify::new(),
             fallbacks: metrics.fallbacks.clone(),
             lost_leases: metrics.lost_leases.clone(),
         })
@@ -41,19 +45,26 @@ impl Gate {
 
     /// `None`: go on by the row lock alone.
     pub async fn enter(&self, event: &EventId, wait: Duration) -> Result<Option<Guard>, Busy> {
+        let failure = self.failure.notified();
         if self.is_up() {
             let name = format!("{}{event}", self.prefix);
             let options = firstcome_lock::Options::new().wait(wait).lease(self.lease);
-            match self.locks.acquire(&name, &options).await {
-                Ok(guard) => return Ok(Some(guard)),
-                Err(LockError::Busy { .. }) => return Err(Busy),
+            let acquired = tokio::select! {
+                biased;
+                acquired = self.locks.acquire(&name, &options) => Some(acquired),
+                () = failure => None,
+            };
+            match acquired {
+                Some(Ok(guard)) => return Ok(Some(guard)),
+                Some(Err(LockError::Busy { .. })) => return Err(Busy),
                 // One event's key is wrong, which is no reason to give up Redis for the others.
-                Err(error @ LockError::ForeignValue { .. }) => {
+                Some(Err(error @ LockError::ForeignValue { .. })) => {
                     if (self.fallbacks.get() + 1).is_power_of_two() {
                         tracing::warn!(cause = error.to_string(), "selling by the row lock");
                     }
                 }
-                Err(error) => self.give_up(&error),
+                Some(Err(error)) => self.give_up(&error),
+                None => {}
             }
         }
         self.fallbacks.inc();
@@ -97,6 +108,7 @@ impl Gate {
             );
             Instant::now()
         });
+        self.failure.notify_waiters();
     }
 
     fn failed_at(&self) -> std::sync::MutexGuard<'_, Option<Instant>> {

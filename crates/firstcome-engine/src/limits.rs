@@ -14,7 +14,8 @@ pub const DATABASE_GRACE: Duration = Duration::from_secs(2);
 pub const SHORTEST_LOCK_WAIT: Duration = Duration::from_millis(50);
 /// How long the row lock alone serves after Redis has failed a batch.
 pub const REDIS_COOL_OFF: Duration = Duration::from_secs(2);
-pub const REDIS_PROBE_INTERVAL: Duration = Duration::from_millis(500);
+/// This and one timeout are the longest that a hung Redis goes unnoticed.
+pub const REDIS_PROBE_INTERVAL: Duration = Duration::from_millis(250);
 /// Due holds are noticed this often, well within the two seconds that reads may lag.
 pub const SWEEP_INTERVAL: Duration = Duration::from_millis(400);
 /// A readiness probe gives up after a few seconds, and should hear from us first.

@@ -68,6 +68,22 @@ async fn selling_goes_on_through_a_failover_and_follows_the_new_master() {
     returns_to(sentinels.master().await, &node).await;
 }
 
+/// Left to its own requests, a waiter could sit through several timeouts in a row.
+#[tokio::test]
+async fn a_batch_stops_waiting_for_the_lock_once_redis_is_known_to_fail() {
+    let redis = Redis::start().await;
+    let (node, _database) = open(&redis.url()).await;
+    lock(&redis, "drop").await;
+    let buyer = start_buying(&node, "drop", "bob");
+    queued(&node, &redis, "drop", 1).await;
+
+    // Only the node's probe uses another key, so only the probe fails.
+    let restrict = ["ACL", "SETUSER", "default", "resetkeys", "~*lock:event:*"];
+    redis.query::<()>(&restrict).await;
+
+    buyer.await.unwrap().expect(201);
+}
+
 async fn open(redis: &str) -> (Node, Database) {
     let database = Database::fresh(Kind::Postgres).await;
     let node = Node::start(&database.url(), &["--redis", redis]).await;
