@@ -116,11 +116,12 @@ impl Market {
         let began = Instant::now();
         let counters =
             (nodes.iter()).flat_map(|node| [PLAIN, HOLDS, FRAGILE].map(|it| (*node, it)));
-        join_all(counters.map(|(node, event)| {
-            eventually("a node sells", async move || {
-                let purchase = self.place(event, "common", |_| node).await;
-                self.keep(purchase)
-            })
+        join_all(counters.map(async |(node, event)| {
+            eventually(
+                &format!("{} sells {event}", self.nodes[node].url),
+                async || self.keep(self.place(event, "common", |_| node).await),
+            )
+            .await;
         }))
         .await;
         began.elapsed()
