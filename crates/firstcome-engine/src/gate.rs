@@ -27,7 +27,7 @@ pub struct Gate {
     lost_leases: Counter,
 }
 
-/// Someone else held the lock for the whole wait.
+/// The wait ended without the lock.
 pub struct Busy;
 
 impl Gate {
@@ -44,11 +44,13 @@ impl Gate {
     }
 
     /// `None`: go on by the row lock alone.
-    pub async fn enter(&self, event: &EventId, wait: Duration) -> Result<Option<Guard>, Busy> {
+    pub async fn enter(&self, event: &EventId) -> Result<Option<Guard>, Busy> {
         let failure = self.failure.notified();
         if self.is_up() {
             let name = format!("{}{event}", self.prefix);
-            let options = firstcome_lock::Options::new().wait(wait).lease(self.lease);
+            let options = firstcome_lock::Options::new()
+                .wait(limits::PLACE_IN_LINE)
+                .lease(self.lease);
             let acquired = tokio::select! {
                 biased;
                 acquired = self.locks.acquire(&name, &options) => Some(acquired),

@@ -30,3 +30,5 @@ pub const STREAK_TO_SKIP_LOOK: u32 = 8;
 pub const WAIT_WITHOUT_LOOK: Duration = Duration::from_millis(500);
 /// Idle events whose streaks are kept.
 pub const REMEMBERED_STREAKS: usize = 10_000;
+/// How long a worker keeps one place in Redis's line. Its requests have waits of their own.
+pub const PLACE_IN_LINE: Duration = Duration::from_secs(3_600);

@@ -8,11 +8,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use firstcome_core::{Decision, EventId, Needs, Outcome, Write, decide};
+use firstcome_lock::Guard;
 use firstcome_store::{Error as StoreError, Locked, Writer};
 use futures_util::FutureExt;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::gate::Busy;
+use crate::gate::{Busy, Gate};
 use crate::queues::Request;
 use crate::{Error, Node, limits};
 
@@ -78,13 +79,10 @@ impl Worker {
 
         let began = Instant::now();
         let guard = match &node.gate {
-            Some(gate) => {
-                let entered = gate.enter(&self.event, self.lock_wait(expects_change));
-                match node.stopping.run_until_cancelled(entered).await {
-                    Some(Ok(guard)) => guard,
-                    Some(Err(Busy)) | None => return self.give_way(),
-                }
-            }
+            Some(gate) => match self.await_lock(gate, !expects_change).await? {
+                Ok(guard) => guard,
+                Err(Busy) => return self.give_way(),
+            },
             None => None,
         };
         let decided = unless_abandoned(&node, self.transact(began)).await;
@@ -98,6 +96,36 @@ impl Worker {
             Err(error) => return Err(error),
         }
         Ok(())
+    }
+
+    /// Keeps one place in Redis's line for as long as a change waits, so that a node whose requests
+    /// are timing out still gets its turn. Meanwhile it looks now and then, since the requests that
+    /// are left may need no lock.
+    async fn await_lock(
+        &mut self,
+        gate: &Gate,
+        has_looked: bool,
+    ) -> Result<Result<Option<Guard>, Busy>, Error> {
+        let (event, node) = (self.event.clone(), self.node.clone());
+        let mut entering = pin!(gate.enter(&event));
+        let mut pause = if has_looked {
+            self.wait_left()
+        } else {
+            self.wait_left().min(limits::WAIT_WITHOUT_LOOK)
+        };
+        loop {
+            tokio::select! {
+                biased;
+                entered = &mut entering => return Ok(entered),
+                () = node.stopping.cancelled() => return Ok(Err(Busy)),
+                () = async { sleep(pause).await } => {}
+            }
+            self.shed(node.lock_wait, &Error::LockTimeout);
+            if unless_abandoned(&node, Box::pin(self.answer_by_looking())).await? {
+                return Ok(Err(Busy));
+            }
+            pause = self.wait_left();
+        }
     }
 
     /// Answers the batch from a snapshot, with no lock, if it would change nothing.
@@ -258,14 +286,9 @@ impl Worker {
         (in_batch.or_else(|| self.node.queues.oldest(&self.event))).unwrap_or_else(Instant::now)
     }
 
-    fn lock_wait(&self, has_not_looked: bool) -> Duration {
+    fn wait_left(&self) -> Duration {
         let left = self.node.lock_wait.saturating_sub(self.oldest().elapsed());
-        let longest = if has_not_looked {
-            limits::WAIT_WITHOUT_LOOK
-        } else {
-            Duration::MAX
-        };
-        left.clamp(limits::SHORTEST_LOCK_WAIT, longest)
+        left.max(limits::SHORTEST_LOCK_WAIT)
     }
 
     fn patience(&self) -> Duration {

@@ -46,10 +46,11 @@ impl Store {
             customer_units: any(&needs.customers).map(|customers| {
                 let orders = Sql(self.sql().orders_by_customer);
                 script.push(
-                    "SELECT customer, SUM(quantity) FROM ?1 \
-                     WHERE customer IN (?2) AND event_id = ?3 AND status IN ('HELD', 'CONFIRMED') \
-                     AND (?4 = 1 OR (SELECT limit_per_customer FROM firstcome_events WHERE id = ?3) > 0) \
-                     GROUP BY customer",
+                    // Without a limit the subquery is NULL, and no order is read.
+                    "SELECT customer, SUM(quantity) FROM ?1 WHERE customer IN (?2) AND event_id = ( \
+                         SELECT id FROM firstcome_events \
+                         WHERE id = ?3 AND (?4 = 1 OR limit_per_customer > 0)) \
+                     AND status IN ('HELD', 'CONFIRMED') GROUP BY customer",
                     &values![orders, Value::list(customers), id, needs.sets_limit],
                 )
             }),

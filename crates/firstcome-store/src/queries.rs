@@ -88,10 +88,11 @@ impl Export {
 }
 
 impl Store {
+    /// Not by the pool of reads, which can be full while the database is well.
     pub async fn ping(&self) -> Result<(), Error> {
         let mut script = self.script();
         self.select_clock(&mut script);
-        self.read(&script).await.map(drop)
+        self.0.lookups.lend().await.run(&script).await.map(drop)
     }
 
     pub async fn event(&self, id: &EventId) -> Result<Option<EventView>, Error> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use serde::de::{Error as _, IgnoredAny};
+use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
@@ -122,6 +122,7 @@ fn distinct_items<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<NewI
 }
 
 /// Settings to change. An absent field stays as it is, and `null` clears one.
+/// Stock changes only by an adjustment.
 #[derive(Clone, Debug, Default, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Edit {
@@ -139,16 +140,6 @@ pub struct Edit {
     pub hold_seconds: Option<Option<Seconds>>,
     #[serde(deserialize_with = "given")]
     pub max_hold_seconds: Option<Option<Seconds>>,
-    /// Exists only to be refused with advice.
-    #[serde(
-        alias = "items",
-        alias = "remaining",
-        alias = "held",
-        alias = "confirmed"
-    )]
-    #[serde(deserialize_with = "never_edited")]
-    #[schema(ignore)]
-    pub stock: (),
 }
 
 impl Edit {
@@ -172,13 +163,6 @@ where
     T: Deserialize<'de>,
 {
     Option::deserialize(deserializer).map(Some)
-}
-
-fn never_edited<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(), D::Error> {
-    IgnoredAny::deserialize(deserializer)?;
-    Err(D::Error::custom(
-        "can't be edited; change stock by posting a `delta` to the event's adjustments",
-    ))
 }
 
 /// Units to add to the stock or, when negative, to take from what remains.

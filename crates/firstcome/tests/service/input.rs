@@ -109,6 +109,7 @@ async fn a_bad_query_is_refused_by_its_parameter() {
         ("/v1/events/drop/orders?customer=a%00", "customer:"),
         ("/v1/events/drop/ledger?after=-1", "after:"),
         ("/v1/orders", "`customer`"),
+        ("/v1/orders?customer=%B1%E8", "should be UTF-8"),
     ] {
         assert_names(&shop.get(path).await, named);
     }

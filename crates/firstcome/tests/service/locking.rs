@@ -217,3 +217,43 @@ async fn an_event_that_keeps_selling_still_replays_behind_a_held_lock() {
     assert!(node.buy_with_key("drop", "kim", "19").await.is_replay());
     node.audit_all().await;
 }
+
+/// A due hold is work that outlasts the request which times out.
+#[tokio::test]
+async fn a_node_whose_requests_time_out_keeps_its_place_in_line() {
+    let (database, redis) = (Database::fresh(Kind::Postgres).await, Redis::start().await);
+    let node = Node::start(&database.url(), &[]).await;
+    let behind = Node::start(
+        &database.url(),
+        &["--redis", &redis.url(), "--lock-wait", "2s"],
+    )
+    .await;
+    node.create(json!({"id": "drop", "stock": 9, "hold_seconds": 3_600}))
+        .await;
+    node.buy("drop", "kim").await.expect(201);
+    database
+        .execute("UPDATE firstcome_events SET decided_at = next_expiry")
+        .await;
+    let guard = hold_lock(&redis).await;
+
+    assert_eq!(behind.buy("drop", "lee").await.code(), "lock_timeout");
+    guard.release().await.unwrap();
+
+    let _next_in_line = hold_lock(&redis).await;
+    assert_eq!(node.event("drop").await["held"], 0);
+    node.audit_all().await;
+}
+
+#[tokio::test]
+async fn a_node_whose_reads_are_stuck_is_still_ready() {
+    let database = Database::fresh(Kind::Postgres).await;
+    let proxy = Proxy::start(database.port()).await;
+    let node = Node::start(&database.url_via(&proxy), &["--read-connections", "1"]).await;
+    let read = proxy.hold("ORDER BY created_at");
+
+    tokio::join!(node.get("/v1/events"), async {
+        read.reached().await;
+        assert_eq!(node.get("/readyz").await.status, 200);
+        read.release();
+    });
+}

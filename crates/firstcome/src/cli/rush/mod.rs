@@ -30,7 +30,7 @@ const CREATE_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 #[command(after_help = "Exits 1 if a request failed or the result is wrong. \
-The rehearsal event is deleted either way.
+The rehearsal event is deleted either way. A --key must be an admin key.
 
 Examples:
   firstcome rush

@@ -1,8 +1,8 @@
 //! How the node itself is doing.
 
 use axum::extract::State;
-use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{ACCEPT, CONTENT_TYPE};
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -56,13 +56,15 @@ pub async fn readyz(app: State<Shared>) -> Response {
 #[utoipa::path(get, path = "/metrics", tag = "node", responses(
     (status = 200, description = "Names begin with `firstcome_`.", body = String, content_type = "text/plain"),
 ))]
-pub async fn metrics(_: Shop, _: NoQuery, app: State<Shared>) -> Response {
+pub async fn metrics(_: Shop, _: NoQuery, app: State<Shared>, headers: HeaderMap) -> Response {
     let mut text = String::new();
     prometheus_client::encoding::text::encode(&mut text, &app.metrics)
         .expect("writing to memory can't fail");
-    (
-        [(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")],
-        text,
-    )
-        .into_response()
+    // The text suits both, but only as OpenMetrics do counters keep their type and help.
+    let accepted = headers.get(ACCEPT).and_then(|value| value.to_str().ok());
+    let media_type = match accepted.is_some_and(|it| it.contains("openmetrics")) {
+        true => "application/openmetrics-text; version=1.0.0; charset=utf-8",
+        false => "text/plain; version=0.0.4; charset=utf-8",
+    };
+    ([(CONTENT_TYPE, media_type)], text).into_response()
 }
