@@ -60,11 +60,7 @@ impl Gate {
                 Some(Ok(guard)) => return Ok(Some(guard)),
                 Some(Err(LockError::Busy { .. })) => return Err(Busy),
                 // One event's key is wrong, which is no reason to give up Redis for the others.
-                Some(Err(error @ LockError::ForeignValue { .. })) => {
-                    if (self.fallbacks.get() + 1).is_power_of_two() {
-                        tracing::warn!(cause = error.to_string(), "selling by the row lock");
-                    }
-                }
+                Some(Err(error @ LockError::ForeignValue { .. })) => self.warn_rarely(&error),
                 Some(Err(error)) => self.give_up(&error),
                 None => {}
             }
@@ -99,6 +95,12 @@ impl Gate {
             .is_some()
         {
             tracing::info!("Redis is back in use");
+        }
+    }
+
+    fn warn_rarely(&self, error: &LockError) {
+        if (self.fallbacks.get() + 1).is_power_of_two() {
+            tracing::warn!(cause = error.to_string(), "selling by the row lock");
         }
     }
 
