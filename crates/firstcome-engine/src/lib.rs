@@ -79,6 +79,8 @@ struct Node {
     metrics: Metrics,
     failures: FailureLog,
     workers: TaskTracker,
+    /// Where the engine was started, and where its connections for writes do their I/O.
+    runtime: tokio::runtime::Handle,
     /// Ends every wait for a lock or a connection.
     stopping: CancellationToken,
     /// Ends the batches that a hung database keeps from finishing.
@@ -92,6 +94,7 @@ pub struct Created {
 }
 
 impl Engine {
+    /// Batches will run on the current runtime, whichever one their requests come from.
     /// A Redis that can't be reached only causes a warning, since selling doesn't need it.
     pub async fn start(store: Store, options: Options) -> Self {
         let metrics = Metrics::default();
@@ -103,6 +106,7 @@ impl Engine {
             metrics,
             failures: FailureLog::default(),
             workers: TaskTracker::new(),
+            runtime: tokio::runtime::Handle::current(),
             stopping: CancellationToken::new(),
             abandoned: CancellationToken::new(),
         });
@@ -128,7 +132,13 @@ impl Engine {
 
     pub async fn create(&self, new: &NewEvent) -> Result<Created, Error> {
         new.check().map_err(Refusal::from)?;
-        let (event, is_new) = match self.explain(self.store().create(new).await)? {
+        let (store, content) = (self.store().clone(), new.clone());
+        let creating = self
+            .0
+            .node
+            .runtime
+            .spawn(async move { store.create(&content).await });
+        let (event, is_new) = match self.explain(creating.await.map_err(|_| Error::Internal)?)? {
             Creation::Created(event) => (event, true),
             Creation::Found(event, fingerprint) if fingerprint == new.fingerprint() => {
                 (event, false)

@@ -26,7 +26,7 @@ pub fn spawn(node: &Arc<Node>, event: EventId) {
         batch: Vec::new(),
         has_due_holds: false,
     };
-    node.workers.spawn(worker.run());
+    node.workers.spawn_on(worker.run(), &node.runtime);
 }
 
 struct Worker {

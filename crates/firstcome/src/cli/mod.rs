@@ -63,7 +63,10 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         reason = "ring is what sqlx uses, and needs no CMake to build"
     )]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let runtime = tokio::runtime::Runtime::new()?;
+    let runtime = match command {
+        Command::Serve(_) => serve::runtime()?,
+        _ => tokio::runtime::Runtime::new()?,
+    };
     let succeeded = |()| ExitCode::SUCCESS;
     let result = runtime.block_on(async {
         match command {

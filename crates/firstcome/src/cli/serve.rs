@@ -1,7 +1,9 @@
 //! `firstcome serve`: starting a node, and stopping it without losing an answer.
 
+use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::process::ExitCode;
+use std::thread::available_parallelism;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
@@ -9,6 +11,7 @@ use clap::builder::RangedU64ValueParser;
 use firstcome_engine::Engine;
 use firstcome_lock::Locks;
 use firstcome_store::Store;
+use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -24,6 +27,8 @@ const NOTICE: Duration = Duration::from_secs(1);
 const DRAIN: Duration = Duration::from_secs(5);
 /// For the answers that stopping the engine gives.
 const LAST_WORDS: Duration = Duration::from_millis(500);
+/// Batches take about this much less of a node's time than HTTP does.
+const CORES_PER_BATCH_THREAD: usize = 4;
 /// A shorter lease would lapse between two renewals.
 const SHORTEST_LEASE: Duration = Duration::from_millis(100);
 const LONGEST_DURATION: Duration = Duration::from_secs(24 * 60 * 60);
@@ -98,6 +103,18 @@ struct Bounds {
     queue_total: usize,
 }
 
+/// The runtime that [`run`] needs. Batches have it to themselves, and clients get another: on a
+/// shared one, a worker that holds the lock would queue behind hundreds of requests at each await.
+pub fn runtime() -> io::Result<Runtime> {
+    let threads = available_parallelism()?
+        .get()
+        .div_ceil(CORES_PER_BATCH_THREAD);
+    Builder::new_multi_thread()
+        .worker_threads(threads)
+        .enable_all()
+        .build()
+}
+
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let keys = args.keys.read()?;
     ensure!(
@@ -117,8 +134,12 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         None => None,
     };
     let store = open_database(&args).await?;
-    let listener =
-        http::listen(args.listen).with_context(|| format!("can't listen on {}", args.listen))?;
+    // It ends with the process, since a task can't drop a runtime.
+    let clients: &Runtime = Box::leak(Box::new(Runtime::new()?));
+    let listener = clients
+        .spawn(async move { http::listen(args.listen) })
+        .await?;
+    let listener = listener.with_context(|| format!("can't listen on {}", args.listen))?;
     let (mut terminate, mut interrupt) = (
         signal(SignalKind::terminate())?,
         signal(SignalKind::interrupt())?,
@@ -140,7 +161,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         database = engine.store().describe(),
         "listening on http://{address}"
     );
-    let mut server = tokio::spawn(http::serve(listener, service, closing.clone()));
+    let mut server = clients.spawn(http::serve(listener, service, closing.clone()));
 
     let notice = tokio::select! {
         _ = terminate.recv() => NOTICE,
