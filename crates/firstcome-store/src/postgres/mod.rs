@@ -2,8 +2,9 @@
 //!
 //! Weak point: its planner believes that a new event has no orders, and would then scan the event
 //! for every key. So each index of orders is partial, with a condition that only the statements
-//! meant for it imply, and table scans are off. Settings last for one transaction, so that they
-//! hold behind a pooler too.
+//! meant for it imply. Table scans are off, and so are bitmap scans, which would read and sort a
+//! whole event for each page. Settings last for one transaction, so that they hold behind a
+//! pooler too.
 
 use futures_util::future::BoxFuture;
 use sqlx::ConnectOptions;
@@ -30,12 +31,14 @@ static SQL: Sql = Sql {
     begin_snapshot: &[
         "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
         "SET LOCAL enable_seqscan = off",
+        "SET LOCAL enable_bitmapscan = off",
         "SET LOCAL jit = off",
         "SET LOCAL plan_cache_mode = force_generic_plan",
     ],
     begin_write: &[
         "BEGIN ISOLATION LEVEL READ COMMITTED",
         "SET LOCAL enable_seqscan = off",
+        "SET LOCAL enable_bitmapscan = off",
         "SET LOCAL jit = off",
         "SET LOCAL plan_cache_mode = force_generic_plan",
         "SET LOCAL lock_timeout = 1000",
