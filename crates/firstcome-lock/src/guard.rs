@@ -6,6 +6,7 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
 use crate::lease::{Claim, Lease};
+use crate::line::Successor;
 use crate::name::Name;
 use crate::{Error, Options};
 
@@ -29,10 +30,16 @@ struct Hold {
 }
 
 impl Guard {
-    pub(crate) fn new(claim: Claim, token: u64, lease: Lease, options: Options) -> Self {
+    pub(crate) fn new(
+        claim: Claim,
+        token: u64,
+        lease: Lease,
+        options: Options,
+        successor: Option<Successor>,
+    ) -> Self {
         let (held, let_go) = oneshot::channel();
         let (name, lease) = (claim.name.clone(), Arc::new(lease));
-        let keeper = tokio::spawn(keep(claim, lease.clone(), options, let_go));
+        let keeper = tokio::spawn(keep(claim, lease.clone(), options, successor, let_go));
         Self {
             hold: Arc::new(Hold {
                 name,
@@ -105,6 +112,7 @@ async fn keep(
     claim: Claim,
     lease: Arc<Lease>,
     options: Options,
+    successor: Option<Successor>,
     mut let_go: oneshot::Receiver<()>,
 ) -> Result<(), Error> {
     let still_held = tokio::select! {
@@ -116,7 +124,10 @@ async fn keep(
     if still_held {
         let _ = let_go.await;
     }
-    claim.release().await
+    match successor {
+        Some(successor) => successor.take_over(claim).await,
+        None => claim.release().await,
+    }
 }
 
 impl fmt::Debug for Guard {

@@ -101,13 +101,19 @@ impl Claim {
     }
 
     pub async fn release(self) -> Result<(), Error> {
-        match self.client.release(&self.name, &self.owner).await {
-            // After a resend, a missing field is most likely the first copy's doing.
-            Ok(reply) if reply.value || reply.resent => Ok(()),
-            Ok(_) => Err(Error::lease_lost(&self.name.key)),
-            Err(failure) => {
+        let reply = self.client.release(&self.name, &self.owner).await;
+        // After a resend, a missing field is most likely the first copy's doing.
+        self.conclude(reply.map(|it| it.value || it.resent).map_err(Error::from))
+    }
+
+    /// Ends the claim, given whether the request to free it found it there.
+    pub fn conclude(self, freed: Result<bool, Error>) -> Result<(), Error> {
+        match freed {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(Error::lease_lost(&self.name.key)),
+            Err(error) => {
                 self.abandon();
-                Err(failure.error)
+                Err(error)
             }
         }
     }

@@ -20,8 +20,13 @@ pub const MAX_FAILURES: u32 = 3;
 /// Between tries, when Redis is reachable but said "not now".
 pub const RETRY_PAUSE: Duration = Duration::from_millis(25);
 
-/// How long `WAIT` blocks. Below [`REPLY_TIMEOUT`], or a slow replica would look like a dead master.
-pub const REPLICA_TIMEOUT: Duration = Duration::from_millis(400);
+/// How long `WAIT` blocks, and then until Redis's next tick, at most 100 ms later. Together below
+/// [`REPLY_TIMEOUT`], or a request behind it would take a slow replica for a dead master.
+pub const REPLICA_TIMEOUT: Duration = Duration::from_millis(300);
+
+/// How long a process may go on granting to its own waiters. Longer than a few hand-overs to
+/// another process, and shorter than a transaction.
+pub const TURN: Duration = Duration::from_millis(1);
 
 /// How often a waiter asks when no message comes. Asking also shows that it is alive.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(250);

@@ -38,7 +38,10 @@ impl Sentinels {
                     .args([&file])
                     .args(["--sentinel", "--port", &port.to_string()])
             };
-            sentinels.push((supervisor.start(on_port, "+monitor").await, supervisor));
+            let port = supervisor.start(on_port, "+monitor").await;
+            // After a pause of two seconds, as on a busy machine, it would do nothing for thirty.
+            query::<()>(port, &["SENTINEL", "DEBUG", "tilt-trigger", "600000"]).await;
+            sentinels.push((port, supervisor));
         }
         Self {
             servers: [master, replica],

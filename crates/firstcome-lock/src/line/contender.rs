@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use tokio::time::{Instant, timeout, timeout_at};
 
+use super::turn::{Baton, Successor, Turn};
 use super::{Head, Lines};
 use crate::lease::{Claim, Lease};
 use crate::limits::{POLL_INTERVAL, SUBSCRIPTION_LINGER};
@@ -20,6 +21,8 @@ pub struct Contender {
     /// While the process has a place in Redis's queue: when to ask again if the bell stays quiet.
     next_poll: Option<Instant>,
     subscription: Option<Subscription>,
+    /// While the latest grant's holder may still pass the lock on.
+    turn: Option<Turn>,
     line_is_closed: bool,
 }
 
@@ -31,15 +34,22 @@ impl Contender {
             bell,
             next_poll: None,
             subscription: None,
+            turn: None,
             line_is_closed: false,
         }
     }
 
     pub async fn run(mut self) {
         while !self.line_is_closed {
-            match self.lines.head(&self.name.key) {
-                Some(head) => self.serve(head).await,
-                None => self.wind_down().await,
+            let baton = match self.turn.take() {
+                Some(turn) => turn.baton().await,
+                None => None,
+            };
+            match (self.lines.head(&self.name.key), baton) {
+                (Some(head), None) => self.serve(head).await,
+                (Some(head), baton) => self.attempt(head, baton).await,
+                (None, Some(baton)) => baton.release().await,
+                (None, None) => self.wind_down().await,
             }
         }
     }
@@ -50,7 +60,7 @@ impl Contender {
             Some(due) if !rung && Instant::now() < due => {
                 let _ = timeout_at(due, self.bell.changed.notified()).await;
             }
-            _ => self.attempt(head).await,
+            _ => self.attempt(head, None).await,
         }
     }
 
@@ -68,7 +78,7 @@ impl Contender {
         }
     }
 
-    async fn attempt(&mut self, head: Head) {
+    async fn attempt(&mut self, head: Head, baton: Option<Baton>) {
         let client = self.lines.client.clone();
         let last_try = Instant::now() >= head.deadline;
         let stay = Stay {
@@ -76,9 +86,14 @@ impl Contender {
             if_refused: head.has_followers || !last_try,
         };
         let owner = client.owner(head.ticket);
+        let predecessor = baton.as_ref().map(|baton| baton.claim.owner.as_str());
         let outcome = client
-            .acquire(&self.name, &owner, &head.options, stay)
+            .acquire(&self.name, &owner, predecessor, &head.options, stay)
             .await;
+        let turn_ends_at = baton.as_ref().map(|baton| baton.turn_ends_at);
+        if let Some(baton) = baton {
+            baton.settle(&outcome).await;
+        }
         let claim = Claim {
             client,
             name: self.name.clone(),
@@ -91,8 +106,12 @@ impl Contender {
 
         // An expiry sends no message, so the next poll comes no later than that.
         let (queued, lease_left) = match reply.value {
-            Attempt::Granted { token } => {
-                self.deliver(&head, claim, token, &reply).await;
+            Attempt::Granted { token, .. } => {
+                // A baton must not wait for a subscription to be made.
+                let may_pass = head.has_followers && self.listens_to(&reply.connection);
+                let (turn, successor) = Turn::go_on(turn_ends_at).filter(|_| may_pass).unzip();
+                self.turn = turn;
+                self.deliver(&head, claim, token, &reply, successor).await;
                 (stay.if_granted, head.options.lease)
             }
             Attempt::Refused { lease_left } => {
@@ -107,19 +126,32 @@ impl Contender {
             }
         };
         self.next_poll = queued.then(|| Instant::now() + lease_left.min(POLL_INTERVAL));
-        if queued {
+        if queued && self.turn.is_none() {
             self.subscribe(&reply.connection).await;
         }
     }
 
-    async fn deliver(&self, head: &Head, claim: Claim, token: u64, reply: &Reply<Attempt>) {
+    async fn deliver(
+        &self,
+        head: &Head,
+        claim: Claim,
+        token: u64,
+        reply: &Reply<Attempt>,
+        successor: Option<Successor>,
+    ) {
         let replicated = claim
             .client
             .replicate(&self.name, reply, &head.options)
             .await;
         let lease = Lease::new(reply.sent_at, head.options.lease);
         let answer = match replicated {
-            Ok(()) if !lease.is_lost() => Ok(Guard::new(claim, token, lease, head.options.clone())),
+            Ok(()) if !lease.is_lost() => Ok(Guard::new(
+                claim,
+                token,
+                lease,
+                head.options.clone(),
+                successor,
+            )),
             // The grant took longer than its lease to arrive. Asking again renews or replaces it.
             Ok(()) if Instant::now() < head.deadline => return self.bell.ring(),
             late_or_unconfirmed => {
@@ -147,6 +179,11 @@ impl Contender {
         // Those behind would fail in the same way, a second apart.
         self.next_poll = None;
         self.lines.fail_all(&self.name.key, &failure.error);
+    }
+
+    fn listens_to(&self, server: &Connection) -> bool {
+        let listener = self.subscription.as_ref().map(|it| &it.connection);
+        listener.is_some_and(|it| it.address == server.address && !it.is_retired())
     }
 
     /// Follows the lock to whichever server answered last.

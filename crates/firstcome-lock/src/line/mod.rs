@@ -4,6 +4,7 @@
 //! caller never interrupts a request.
 
 mod contender;
+mod turn;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -13,6 +14,7 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
 
 use self::contender::Contender;
+pub use self::turn::Successor;
 use crate::name::Name;
 use crate::scripts::Client;
 use crate::table::{self, locked};

@@ -77,7 +77,15 @@ impl Connection {
     }
 
     pub async fn query<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, Error> {
-        let value = self.send(command, REPLY_TIMEOUT).await;
+        self.query_within(command, REPLY_TIMEOUT).await
+    }
+
+    pub async fn query_within<T: FromRedisValue>(
+        &self,
+        command: &Cmd,
+        patience: Duration,
+    ) -> Result<T, Error> {
+        let value = self.send(command, patience).await;
         let parsed = value.and_then(|value| Ok(T::from_redis_value(value)?));
         parsed.map_err(|error| explain(&self.address, &error))
     }

@@ -176,7 +176,7 @@ impl Link {
 
         // An error with a code is the server's own answer: this copy did not run.
         progress.in_doubt = resent || error.code().is_none();
-        progress.migrating = error.code() == Some("TRYAGAIN");
+        progress.migrating = matches!(error.code(), Some("TRYAGAIN" | "ASK"));
         if let Some(redirect) = Redirect::of(&error, &address) {
             if !self.is_cluster() {
                 return Err(Error::invalid_url(format!(

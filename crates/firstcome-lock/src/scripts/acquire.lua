@@ -1,17 +1,19 @@
--- Grants the lock if it is free and no live process is ahead, or if the owner has it already.
--- Answers {'granted', token}, {'refused', milliseconds left} or {'foreign', which of KEYS}.
+-- Grants the lock if it is free and no live process is ahead, or if the owner or its predecessor has it.
+-- Answers {'granted' or 'taken over', token}, {'refused', milliseconds left} or {'foreign', which of KEYS}.
 local MAX_EXACT_INTEGER = 2 ^ 53
 local counter = KEYS[3]
 local lease, queue_if_granted, queue_if_refused = ARGV[3], ARGV[4] == '1', ARGV[5] == '1'
+local predecessor = ARGV[6]
 
 local left = redis.call('pttl', lock)
-local mine = false
+local takes_over, mine = false, false
 if left ~= -2 then
   -- Every lock is a hash with an expiry.
   if left == -1 or redis.call('type', lock).ok ~= 'hash' then
     return { 'foreign', 1 }
   end
-  mine = redis.call('hexists', lock, owner) == 1
+  takes_over = predecessor and redis.call('hexists', lock, predecessor) == 1
+  mine = takes_over or redis.call('hexists', lock, owner) == 1
 end
 
 local stored = redis.pcall('get', queue_key) or ''
@@ -45,8 +47,11 @@ end
 -- The clock keeps tokens rising when the counter is lost.
 local token = math.max(last + 1, now)
 redis.call('set', counter, string.format('%.0f', token))
+if takes_over then
+  redis.call('del', lock)
+end
 -- Set, not raised: a resent request must not count twice.
 redis.call('hset', lock, owner, '1')
 redis.call('pexpire', lock, lease)
 save(before .. after .. entry(queue_if_granted), stored)
-return { 'granted', token }
+return { takes_over and 'taken over' or 'granted', token }

@@ -42,11 +42,11 @@ pub struct Stay {
 pub enum Attempt {
     Granted {
         token: u64,
+        /// The predecessor still had the lock.
+        took_over: bool,
     },
     /// With what is left of the holder's lease, or nothing if it is another process's turn.
-    Refused {
-        lease_left: Option<Duration>,
-    },
+    Refused { lease_left: Option<Duration> },
 }
 
 impl Client {
@@ -63,10 +63,12 @@ impl Client {
         format!("{}:{ticket}", self.process)
     }
 
+    /// If `predecessor` has the lock, `owner` takes its place ahead of the queue.
     pub async fn acquire(
         &self,
         name: &Name,
         owner: &str,
+        predecessor: Option<&str>,
         options: &Options,
         stay: Stay,
     ) -> Result<Reply<Attempt>, Failure> {
@@ -78,13 +80,15 @@ impl Client {
             lease,
             stay.if_granted,
             stay.if_refused,
+            predecessor,
         );
         let request = Request::script(name.slot, &ACQUIRE, &keys, arguments).on(lane(options));
         let reply = self.link.send::<(String, i64)>(&request).await?;
         let (outcome, number) = &reply.value;
         let attempt = match outcome.as_str() {
-            "granted" => Attempt::Granted {
+            "granted" | "taken over" => Attempt::Granted {
                 token: number.unsigned_abs(),
+                took_over: outcome != "granted",
             },
             "refused" => Attempt::Refused {
                 lease_left: u64::try_from(*number).ok().map(Duration::from_millis),
@@ -147,7 +151,8 @@ impl Client {
         }
         let mut wait = cmd("WAIT");
         wait.arg(wanted).arg(milliseconds(REPLICA_TIMEOUT));
-        let confirmed = reply.connection.query(&wait).await?;
+        let patience = REPLICA_TIMEOUT + REPLY_TIMEOUT;
+        let confirmed = reply.connection.query_within(&wait, patience).await?;
         if confirmed < wanted {
             return Err(Error::NotReplicated {
                 name: name.key.clone(),

@@ -15,6 +15,9 @@ pub const LONG_LEASE: Duration = DEADLINE.saturating_mul(10);
 /// The shortest lease that a busy machine renews in time.
 pub const SHORT_LEASE: Duration = Duration::from_millis(1500);
 
+/// A hold this long ends its process's turn.
+pub const WHOLE_TURN: Duration = Duration::from_millis(1);
+
 /// A waiter that hears no message asks again after this long.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(250);
 

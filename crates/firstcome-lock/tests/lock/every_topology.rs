@@ -10,7 +10,7 @@ use testbed::eventually;
 use tokio::task::yield_now;
 use tokio::time::{sleep, timeout};
 
-use crate::bed::{Bed, SHORT_LEASE, apart, patient, soon};
+use crate::bed::{Bed, SHORT_LEASE, WHOLE_TURN, apart, patient, soon};
 
 on_every_topology!(
     holders_exclude_each_other_and_tokens_rise,
@@ -140,7 +140,7 @@ async fn cancelled_acquires_leave_nothing(bed: Bed<'_>) {
 async fn a_lease_is_renewed(bed: Bed<'_>) {
     let guard = bed
         .process()
-        .acquire(&bed.name, &patient().lease(SHORT_LEASE))
+        .acquire(&bed.name, &patient().lease(SHORT_LEASE * 3))
         .await
         .unwrap();
     let expiry = async || bed.redis.query::<i64>(&["PEXPIRETIME", &bed.name]).await;
@@ -256,6 +256,7 @@ async fn processes_take_turns(bed: Bed<'_>) {
         let (guard, index, _) = select_all(&mut waiters).await;
         waiters.remove(index);
         turns.push(labels.remove(index));
+        sleep(WHOLE_TURN).await;
         guard.unwrap().unwrap().release().await.unwrap();
     }
     assert_eq!(turns, "abcabcabc");

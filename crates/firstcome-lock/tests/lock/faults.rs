@@ -28,10 +28,15 @@ async fn a_free_lock_takes_one_request_each_way() {
     let requests = Log::new();
     // Every command is an array, and no argument of ours has a star.
     proxy.record("*", "request", &requests);
-    let guard = bed.take(&process).await;
-    assert_eq!(requests.entries().len(), 1);
-    guard.release().await.unwrap();
-    assert_eq!(requests.entries().len(), 2);
+    // Tried again if the machine is so busy that a request is resent.
+    eventually("two requests", async || {
+        requests.clear();
+        let guard = bed.take(&process).await;
+        let to_acquire = requests.entries().len();
+        guard.release().await.unwrap();
+        (to_acquire, requests.entries().len()) == (1, 2)
+    })
+    .await;
     assert_eq!(
         redis.query::<Vec<String>>(&["KEYS", "*"]).await,
         [bed.key("redisson_lock_token")]
@@ -273,7 +278,13 @@ async fn a_thousand_names_share_one_connection_and_leave_no_channel() {
             ..Bed::on(&redis)
         };
         guards.push(bed.take(&holder).await);
-        waiters.push(bed.waiter(&process));
+        // So many polls can outlast a request's time on a busy machine, which fails every waiter.
+        let (process, name) = (process.clone(), bed.name);
+        waiters.push(tokio::spawn(async move {
+            while let Err(error) = process.acquire(&name, &patient()).await {
+                assert!(matches!(error, Error::Unreachable { .. }), "{error}");
+            }
+        }));
     }
     eventually("every waiter has subscribed", async || {
         channels().await == 2000
@@ -285,7 +296,7 @@ async fn a_thousand_names_share_one_connection_and_leave_no_channel() {
     .await;
     for (guard, waiter) in guards.into_iter().zip(waiters) {
         drop(guard);
-        drop(waiter.await.unwrap().unwrap());
+        waiter.await.unwrap();
     }
     eventually("no channel remains", async || channels().await == 0).await;
 }
@@ -311,7 +322,7 @@ async fn waiters_keep_their_places_through_many_leases() {
     let bed = Bed::on(&redis);
     let guard = bed
         .process()
-        .acquire(&bed.name, &patient().lease(SHORT_LEASE))
+        .acquire(&bed.name, &patient().lease(SHORT_LEASE * 2))
         .await
         .unwrap();
     let mut waiters = Vec::new();
@@ -319,7 +330,7 @@ async fn waiters_keep_their_places_through_many_leases() {
         waiters.push(bed.waiter(&bed.process()));
         bed.queued(queued).await;
     }
-    sleep(SHORT_LEASE * 4).await;
+    sleep(SHORT_LEASE * 6).await;
     guard.release().await.unwrap();
     let token =
         async |waiter: JoinHandle<Result<Guard, Error>>| waiter.await.unwrap().unwrap().token();

@@ -11,4 +11,5 @@ mod facade_faults;
 mod failover;
 mod faults;
 mod login;
+mod passing;
 mod redisson;

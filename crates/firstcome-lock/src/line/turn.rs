@@ -1,0 +1,109 @@
+//! A process's turn at a lock: one grant, or as many as begin within [`TURN`].
+//!
+//! Handing the lock to another process takes a release, a message and an acquire, which can be far
+//! longer than a hold. So a holder that is done that soon gives its claim back to the contender,
+//! whose next acquire releases it too.
+
+use tokio::sync::oneshot;
+use tokio::time::{Instant, timeout_at};
+
+use crate::Error;
+use crate::lease::Claim;
+use crate::limits::TURN;
+use crate::link::{Failure, Reply};
+use crate::scripts::Attempt;
+
+/// The contender's side.
+pub struct Turn {
+    ends_at: Instant,
+    baton: oneshot::Receiver<Baton>,
+}
+
+/// The holder's side.
+pub struct Successor {
+    turn_ends_at: Instant,
+    baton: oneshot::Sender<Baton>,
+}
+
+/// A claim that its holder is done with, and that is still in Redis.
+pub struct Baton {
+    pub claim: Claim,
+    pub turn_ends_at: Instant,
+    released: oneshot::Sender<Result<(), Error>>,
+}
+
+impl Turn {
+    /// `None` once the turn is over. With no end yet, it begins now.
+    pub fn go_on(ends_at: Option<Instant>) -> Option<(Self, Successor)> {
+        let now = Instant::now();
+        let ends_at = ends_at.unwrap_or(now + TURN);
+        (now < ends_at).then(|| {
+            let (sender, baton) = oneshot::channel();
+            let successor = Successor {
+                turn_ends_at: ends_at,
+                baton: sender,
+            };
+            (Self { ends_at, baton }, successor)
+        })
+    }
+
+    /// `None`: the holder will release by itself.
+    pub async fn baton(mut self) -> Option<Baton> {
+        match timeout_at(self.ends_at, &mut self.baton).await {
+            Ok(baton) => baton.ok(),
+            Err(_) => {
+                // A baton sent between the timeout and the drop would never be released.
+                self.baton.close();
+                self.baton.try_recv().ok()
+            }
+        }
+    }
+}
+
+impl Successor {
+    /// Releases the claim, through the contender if the turn lasts.
+    pub async fn take_over(self, claim: Claim) -> Result<(), Error> {
+        if Instant::now() >= self.turn_ends_at {
+            return claim.release().await;
+        }
+        let (released, outcome) = oneshot::channel();
+        let baton = Baton {
+            claim,
+            turn_ends_at: self.turn_ends_at,
+            released,
+        };
+        match self.baton.send(baton) {
+            Ok(()) => (outcome.await).unwrap_or_else(|_| Err(Error::runtime_stopped())),
+            Err(baton) => baton.claim.release().await,
+        }
+    }
+}
+
+impl Baton {
+    pub async fn release(self) {
+        let _ = self.released.send(self.claim.release().await);
+    }
+
+    /// Tells the holder what the acquire that was to take over did to its claim.
+    pub async fn settle(self, acquire: &Result<Reply<Attempt>, Failure>) {
+        let freed = match acquire {
+            Ok(reply) => {
+                let took_over = matches!(
+                    reply.value,
+                    Attempt::Granted {
+                        took_over: true,
+                        ..
+                    }
+                );
+                Ok(took_over || reply.resent)
+            }
+            // A release would take as long to fail.
+            Err(Failure {
+                error: error @ Error::Unreachable { .. },
+                ..
+            }) => Err(error.clone()),
+            Err(_) => return self.release().await,
+        };
+        let _ = self.released.send(self.claim.conclude(freed));
+    }
+}
