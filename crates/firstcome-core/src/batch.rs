@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// The rows that a batch's commands touch. Each list is sorted and has no repeats.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Needs {
     pub order_keys: Vec<Key>,
     pub order_ids: Vec<OrderId>,
@@ -37,6 +37,21 @@ impl Needs {
         distinct(&mut needs.customers);
         distinct(&mut needs.skus);
         needs
+    }
+
+    /// The same needs, with only the order keys and customers that `may_exist`.
+    pub fn only(&self, may_exist: impl Fn(&str) -> bool) -> Self {
+        let keys = (self.order_keys.iter()).filter(|key| may_exist(key.as_str()));
+        let customers = (self.customers.iter()).filter(|customer| may_exist(customer.as_str()));
+        Self {
+            order_keys: keys.cloned().collect(),
+            order_ids: self.order_ids.clone(),
+            adjustment_keys: self.adjustment_keys.clone(),
+            customers: customers.cloned().collect(),
+            skus: self.skus.clone(),
+            demand: self.demand.clone(),
+            ..*self
+        }
     }
 
     fn add(&mut self, command: &Command) {

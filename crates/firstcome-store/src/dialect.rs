@@ -84,11 +84,27 @@ pub struct Sql {
     pub entries_by_seq: &'static str,
     /// The orders table, to be read through its index of customers.
     pub orders_by_customer: &'static str,
+    /// The held and confirmed units that the customers `?3` have in event `?4`, on shelf `?2` of
+    /// the table `?1`. It reads no order unless the event has a limit or `?5` is 1.
+    pub units_by_customer: &'static str,
+    /// Columns `?6` of at most `?7` holds of those same customers that are due at `?5`.
+    pub due_by_customer: &'static str,
     /// The orders table, to be read through its index of holds.
     pub orders_by_expiry: &'static str,
     /// The function that finds its second argument in its first, or returns 0.
     pub find: &'static str,
 }
+
+/// [`Sql::units_by_customer`] where a statement can name its index.
+pub const UNITS_BY_CUSTOMER: &str = "\
+    SELECT customer, SUM(quantity) FROM ?1 WHERE shelf = ?2 AND customer IN (?3) AND event_id = ( \
+        SELECT id FROM firstcome_events WHERE id = ?4 AND (?5 = 1 OR limit_per_customer > 0)) \
+    AND status IN ('HELD', 'CONFIRMED') GROUP BY customer";
+
+/// [`Sql::due_by_customer`] likewise.
+pub const DUE_BY_CUSTOMER: &str = "\
+    SELECT ?6 FROM ?1 WHERE shelf = ?2 AND customer IN (?3) AND event_id = ?4 \
+    AND status = 'HELD' AND expires_at <= ?5 LIMIT ?7";
 
 /// What a server's error says about the statement that caused it.
 #[derive(Clone, Copy, PartialEq, Eq)]

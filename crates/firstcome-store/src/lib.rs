@@ -5,6 +5,7 @@
 //! two round trips under its lock: one to begin, lock and load, and one to write and commit.
 
 mod audit;
+mod buyers;
 mod connection;
 mod dialect;
 mod error;
@@ -28,6 +29,7 @@ pub use pool::PoolUse;
 pub use queries::{EventCursor, Export, OrderFilter, Page};
 pub use writer::{Creation, Locked, Transaction, Writer};
 
+use buyers::Crowds;
 use dialect::Dialect;
 use pool::Pool;
 use script::Script;
@@ -64,6 +66,7 @@ struct Shared {
     reads: Arc<Pool>,
     lookups: Arc<Pool>,
     audits: Arc<Pool>,
+    crowds: Crowds,
 }
 
 impl Store {
@@ -82,6 +85,7 @@ impl Store {
             reads: Pool::new("read", &dialect, options.read_connections),
             lookups: Pool::new("lookup", &dialect, 1),
             audits: Pool::new("audit", &dialect, 1),
+            crowds: Crowds::default(),
             scratch_prefix: options.scratch_prefix,
             dialect,
         }));

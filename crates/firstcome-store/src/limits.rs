@@ -31,3 +31,24 @@ pub const ROWS_PER_PAGE: usize = 1_000;
 pub const ITEMS_PER_PAGE: i64 = 100_000;
 /// Enough points for a chart as wide as a screen.
 pub const HISTORY_POINTS: i64 = 300;
+/// A batch with this many customers is a crowd. For fewer, looking each up costs next to nothing.
+pub const CROWD: usize = 32;
+/// Events that have a filter of their buyers at one time.
+pub const CROWDED_EVENTS: usize = 8;
+/// How long after its last crowd an event gives up its filter to another.
+pub const CROWD_LINGER: Duration = Duration::from_secs(10);
+/// 2 MiB.
+pub const FILTER_BITS: usize = 1 << 24;
+pub const FILTER_HASHES: u32 = 3;
+/// By this many orders a filter mistakes one new buyer in seven, and soon spares too little.
+pub const FILTER_ORDERS: i64 = 2_000_000;
+/// Orders that one load reads into a filter, which lengthens a batch by about 15 ms.
+pub const NEWS_PER_LOAD: usize = 10_000;
+/// Reading this many orders costs as much as looking up one buyer.
+pub const NEWS_PER_BUYER: usize = 8;
+/// The index of customers has this many parts. It is part of the stored format.
+pub const SHELVES: u8 = 64;
+/// A starting node waits this long for another process to let go of the database.
+pub const START_WAIT: Duration = Duration::from_secs(30);
+/// Between the tries of what met a lock outside a batch.
+pub const RETRY_PAUSE: Duration = Duration::from_millis(50);

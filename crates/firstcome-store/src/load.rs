@@ -44,15 +44,10 @@ impl Store {
             orders_by_key: any(&needs.order_keys).map(|keys| self.select_by_key(script, id, keys)),
             orders_by_id: any(&needs.order_ids).map(|ids| select_by_id(script, ids)),
             customer_units: any(&needs.customers).map(|customers| {
-                let orders = Sql(self.sql().orders_by_customer);
-                script.push(
-                    // Without a limit the subquery is NULL, and no order is read.
-                    "SELECT customer, SUM(quantity) FROM ?1 WHERE customer IN (?2) AND event_id = ( \
-                         SELECT id FROM firstcome_events \
-                         WHERE id = ?3 AND (?4 = 1 OR limit_per_customer > 0)) \
-                     AND status IN ('HELD', 'CONFIRMED') GROUP BY customer",
-                    &values![orders, Value::list(customers), id, needs.sets_limit],
-                )
+                let (orders, customers) =
+                    (Sql(self.sql().orders_by_customer), Value::list(customers));
+                let values = values![orders, rows::shelf(id), customers, id, needs.sets_limit];
+                script.push(self.sql().units_by_customer, &values)
             }),
             adjustments: any(&needs.adjustment_keys).map(|keys| {
                 script.push(
@@ -122,19 +117,16 @@ impl Store {
         let of_customers = any(&needs.customers)
             .filter(|_| has_limit)
             .map(|customers| {
-                script.push(
-                // COALESCE keeps PostgreSQL from the index of holds.
-                "SELECT ?1 FROM ?2 WHERE customer IN (?3) AND event_id = ?4 AND status = 'HELD' \
-                 AND COALESCE(expires_at, 0) <= ?5 LIMIT ?6",
-                &values![
-                    Columns(&ORDERS),
+                let values = values![
                     Sql(self.sql().orders_by_customer),
+                    rows::shelf(&event.id),
                     Value::list(customers),
                     &event.id,
                     event.now(loaded.clock),
+                    Columns(&ORDERS),
                     limits::DUE_HOLDS,
-                ],
-            )
+                ];
+                script.push(self.sql().due_by_customer, &values)
             });
         let short_skus = loaded.short_items(needs).into_iter().flatten();
         let of_items: Vec<(Sku, Slot)> = (short_skus.take(limits::SHORT_ITEMS))

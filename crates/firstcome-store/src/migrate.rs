@@ -1,12 +1,29 @@
 //! Brings the tables up to this version, also when several nodes start at once.
 
+use tokio::time::{Instant, sleep};
+
 use crate::pool::Loan;
 use crate::rows::TABLES;
 use crate::script::{Script, Value, values};
 use crate::{Error, Store, limits};
 
 impl Store {
+    /// SQLite doesn't wait for every lock: when two processes turn on its log at once, or one has
+    /// a transaction open, it says "locked" at once.
     pub(crate) async fn migrate(&self) -> Result<(), Error> {
+        let deadline = Instant::now() + limits::START_WAIT;
+        let mut result = self.try_to_migrate().await;
+        if matches!(result, Err(Error::Locked)) {
+            tracing::info!("waiting for another process to unlock the database");
+        }
+        while matches!(result, Err(Error::Locked)) && Instant::now() < deadline {
+            sleep(limits::RETRY_PAUSE).await;
+            result = self.try_to_migrate().await;
+        }
+        result
+    }
+
+    async fn try_to_migrate(&self) -> Result<(), Error> {
         let mut loan = self.0.writes.lend().await;
         self.check_server(&mut loan).await?;
         // Tables that are up to date need neither the lock nor the right to create any.

@@ -115,7 +115,11 @@ impl Pool {
             polls.find(Poll::is_ready).unwrap_or(Poll::Pending)
         });
         let connected = timeout(limits::CONNECT_TIMEOUT, login).await;
-        (self.explain(connected)).map_err(|failure| Error::Unavailable(failure.cause))
+        self.explain(connected)
+            .map_err(|failure| match failure.fault {
+                Fault::Locked => Error::Locked,
+                _ => Error::Unavailable(failure.cause),
+            })
     }
 
     fn explain<T, Late>(&self, result: Result<sqlx::Result<T>, Late>) -> Result<T, Failure> {

@@ -177,8 +177,8 @@ impl Store {
         let select = |script: &mut Script| match (&filter.key, &filter.customer) {
             (Some(key), _) => self.select_by_key(script, id, std::slice::from_ref(key)),
             (None, Some(customer)) => script.push(
-                "SELECT ?1 FROM ?2 WHERE customer = ?3 AND event_id = ?4 AND position > ?5 \
-                 AND (?6 = '' OR status = ?6) ORDER BY position LIMIT ?7",
+                "SELECT ?1 FROM ?2 WHERE shelf = ?8 AND customer = ?3 AND event_id = ?4 \
+                 AND position > ?5 AND (?6 = '' OR status = ?6) ORDER BY position LIMIT ?7",
                 &values![
                     Columns(&ORDERS),
                     Sql(self.sql().orders_by_customer),
@@ -187,6 +187,7 @@ impl Store {
                     after,
                     filter.status.map_or("", OrderStatus::as_str),
                     limit + 1,
+                    rows::shelf(id),
                 ],
             ),
             (None, None) => select_orders(script, id, after, filter.status, limit + 1),
@@ -216,7 +217,7 @@ impl Store {
         let mut script = self.snapshot();
         let orders = script.push(
             // Ids sort by time too. Naming the time keeps planners from walking the index of ids.
-            "SELECT ?1 FROM ?2 WHERE customer = ?3 AND id < ?4 \
+            "SELECT ?1 FROM ?2 WHERE shelf IN (?6) AND customer = ?3 AND id < ?4 \
              ORDER BY created_at DESC, id DESC LIMIT ?5",
             &values![
                 Columns(&ORDERS),
@@ -224,6 +225,7 @@ impl Store {
                 customer,
                 after.unwrap_or(OrderId(uuid::Uuid::max())),
                 limit + 1,
+                Value::list(0..i64::from(limits::SHELVES)),
             ],
         );
         script.end_snapshot();

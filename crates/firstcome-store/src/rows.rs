@@ -4,27 +4,28 @@ use firstcome_core::{
     Adjustment, Change, Counters, CustomerLimit, Entry, Event, EventId, Item, Key, Line, Order,
     Quantity, Seconds, Settings, Sku, Time,
 };
+use sha2::{Digest, Sha256};
 
 use self::Type::{Id, Int, Text};
-use crate::Error;
 use crate::connection::Fields;
 use crate::script::{Value, values};
+use crate::{Error, limits};
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Table {
     pub name: &'static str,
     pub key: &'static str,
     pub columns: &'static [Column],
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Column {
     pub name: &'static str,
     pub kind: Type,
     changes: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Type {
     Int,
     Text,
@@ -196,10 +197,17 @@ pub static ORDERS: Table = Table {
         changing("reference", Text),
         fixed("created_at", Int),
         changing("expires_at", Int),
+        fixed("shelf", Int),
     ],
 };
 
-pub fn order_row(order: &Order) -> [Value<'_>; 11] {
+/// The part of the index of customers in which an event's orders stand. Without parts, a new
+/// event's rows would land all over an index of every past sale, each on a page of its own.
+pub fn shelf(event: &EventId) -> i64 {
+    (Sha256::digest(event.as_str())[0] % limits::SHELVES).into()
+}
+
+pub fn order_row(order: &Order, shelf: i64) -> [Value<'_>; 12] {
     let lines = order.lines.iter().map(|line| (&line.sku, line.quantity));
     values![
         order.position,
@@ -213,6 +221,7 @@ pub fn order_row(order: &Order) -> [Value<'_>; 11] {
         order.reference.as_ref(),
         order.created_at,
         order.expires_at,
+        shelf,
     ]
 }
 

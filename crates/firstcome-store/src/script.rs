@@ -14,7 +14,7 @@ use crate::limits;
 use crate::plans::{Namer, Plan};
 use crate::rows::Table;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Value<'a> {
     Null,
     Int(i64),

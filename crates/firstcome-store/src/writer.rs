@@ -1,7 +1,10 @@
 //! The write path: a look without a lock, or lock, load, write and commit.
 
 use firstcome_core::{Changes, Event, EventId, EventView, Loaded, Needs, NewEvent, Write};
+use tokio::sync::OwnedMutexGuard;
+use tokio::time::{Instant, sleep};
 
+use crate::buyers::{Buyer, Buyers, select_news};
 use crate::load::select_all_items;
 use crate::pool::Loan;
 use crate::rows::{self, ADJUSTMENTS, EVENTS, ITEMS, LEDGER, ORDERS};
@@ -12,6 +15,16 @@ use crate::{Error, Store, limits};
 pub struct Writer {
     store: Store,
     loan: Loan,
+    /// From the load on, if the batch is a crowd.
+    buyers: Option<OwnedMutexGuard<Buyers>>,
+}
+
+/// What keeps a load's statements to one state of the event.
+#[derive(Clone, Copy, PartialEq)]
+enum Under {
+    Snapshot,
+    NewLock,
+    HeldLock,
 }
 
 /// An open transaction that holds the event's row lock. Dropping it hangs up on the database.
@@ -39,14 +52,20 @@ impl Store {
         Writer {
             store: self.clone(),
             loan: self.0.writes.lend().await,
+            buyers: None,
         }
     }
 
     pub async fn create(&self, new: &NewEvent) -> Result<Creation, Error> {
-        match self.try_to_create(new).await {
-            // Another request made it first, and will now be found.
-            Err(Error::Duplicate | Error::Locked) => self.try_to_create(new).await,
-            result => result,
+        let deadline = Instant::now() + limits::READ_WAIT;
+        loop {
+            match self.try_to_create(new).await {
+                // Another request is making it, and it will be found once that has committed.
+                Err(Error::Duplicate | Error::Locked) if Instant::now() < deadline => {
+                    sleep(limits::RETRY_PAUSE).await;
+                }
+                result => return result,
+            }
         }
     }
 
@@ -77,12 +96,12 @@ impl Store {
 impl Writer {
     /// Loads from one snapshot, without a lock and without due holds. `None`: no such event.
     pub async fn look(mut self, id: &EventId, needs: &Needs) -> Result<Option<Loaded>, Error> {
-        self.load(id, needs, false).await
+        self.load(id, needs, Under::Snapshot).await
     }
 
     /// Begins, locks the event's row, and only then reads the clock and loads.
     pub async fn lock(mut self, id: &EventId, needs: &Needs) -> Result<Locked, Error> {
-        let mut loaded = self.load(id, needs, true).await?;
+        let mut loaded = self.load(id, needs, Under::NewLock).await?;
         let is_complete = match &mut loaded {
             Some(loaded) if loaded.event.may_have_due_holds(loaded.clock) => {
                 Box::pin(self.store.load_due_holds(&mut self.loan, loaded, needs)).await?
@@ -96,24 +115,58 @@ impl Writer {
         })
     }
 
+    /// For a crowd it looks up only the likely buyers, and all of them if that proves too few.
     async fn load(
         &mut self,
         id: &EventId,
         needs: &Needs,
-        locks: bool,
+        under: Under,
     ) -> Result<Option<Loaded>, Error> {
+        self.buyers = self.store.0.crowds.buyers(id, needs);
+        let filter = self.buyers.as_ref().filter(|buyers| buyers.keeps_up());
+        let narrowed = filter.and_then(|buyers| buyers.narrow(needs));
+        let news_from = filter.map(|buyers| buyers.position());
+
+        let asked = narrowed.as_ref().unwrap_or(needs);
+        let (loaded, news) = self.select(id, asked, news_from, under).await?;
+        let (Some(buyers), Some(Loaded { event, .. })) = (&mut self.buyers, &loaded) else {
+            return Ok(loaded);
+        };
+        buyers.catch_up(event, needs, news);
+        if narrowed.is_none() || narrowed == buyers.narrow(needs) {
+            return Ok(loaded);
+        }
+        let again = match under {
+            Under::Snapshot => Under::Snapshot,
+            Under::NewLock | Under::HeldLock => Under::HeldLock,
+        };
+        Ok(Box::pin(self.select(id, needs, None, again)).await?.0)
+    }
+
+    /// One round trip.
+    async fn select(
+        &mut self,
+        id: &EventId,
+        needs: &Needs,
+        news_from: Option<i64>,
+        under: Under,
+    ) -> Result<(Option<Loaded>, Option<Vec<Buyer>>), Error> {
         let (store, sql) = (&self.store, self.store.sql());
         loop {
-            let mut script = store.script();
-            script.begin(if locks {
-                sql.begin_write
-            } else {
-                sql.begin_snapshot
-            });
-            let lock = locks.then(|| script.push(sql.lock_event, &values![id]));
-            script.prepare_with(self.loan.namer());
+            let (mut script, mut lock) = (store.script(), None);
+            match under {
+                Under::Snapshot => script = store.snapshot(),
+                Under::NewLock => {
+                    script.begin(sql.begin_write);
+                    lock = Some(script.push(sql.lock_event, &values![id]));
+                }
+                Under::HeldLock => {}
+            }
+            // A failure for want of a plan ends the transaction, so only a new one risks it.
+            script.prepare_with(self.loan.namer().filter(|_| under != Under::HeldLock));
             let load = store.select_needs(&mut script, id, needs);
-            if !locks {
+            let news = news_from.map(|position| select_news(&mut script, id, position));
+            if under == Under::Snapshot {
                 script.end_snapshot();
             }
             let results = match self.loan.run(&script).await {
@@ -122,14 +175,19 @@ impl Writer {
             };
             // An event created after the lock's statement was loaded, but isn't locked.
             let is_safe = lock.is_none_or(|lock| results.rows(lock).len() > 0);
-            return Ok(load.read(&results)?.filter(|_| is_safe));
+            let news = news.map(|news| results.all(news, Buyer::read));
+            return Ok((load.read(&results)?.filter(|_| is_safe), news.transpose()?));
         }
     }
 }
 
 impl Transaction {
     pub async fn commit(self, write: &Write) -> Result<(), Error> {
-        let Writer { store, mut loan } = self.0;
+        let Writer {
+            store,
+            mut loan,
+            buyers,
+        } = self.0;
         let mut script = store.script();
         match write {
             Write::Save(changes) => {
@@ -139,11 +197,17 @@ impl Transaction {
             Write::Delete(id) => delete(&mut script, id),
         }
         script.commit();
-        loan.run(&script).await.map(drop)
+        loan.run(&script).await?;
+        if let (Some(mut buyers), Write::Save(changes)) = (buyers, write) {
+            buyers.record(changes);
+        }
+        Ok(())
     }
 
     pub async fn roll_back(self) -> Result<(), Error> {
-        let Writer { store, mut loan } = self.0;
+        let Writer {
+            store, mut loan, ..
+        } = self.0;
         let mut script = store.script();
         script.roll_back();
         loan.run(&script).await.map(drop)
@@ -161,16 +225,14 @@ fn save(script: &mut Script, changes: &Changes, kind: Rows) {
         .map(|entry| rows::entry_row(id, entry));
     script.write(&EVENTS, kind, [rows::event_row(&changes.event)]);
     script.write(&ITEMS, kind, items);
-    script.write(
-        &ORDERS,
-        Rows::New,
-        changes.placed.iter().map(rows::order_row),
-    );
-    script.write(
-        &ORDERS,
-        Rows::Stored,
-        changes.updated.iter().map(rows::order_row),
-    );
+    let shelf = rows::shelf(id);
+    for (kind, orders) in [
+        (Rows::New, &changes.placed),
+        (Rows::Stored, &changes.updated),
+    ] {
+        let orders = orders.iter().map(|order| rows::order_row(order, shelf));
+        script.write(&ORDERS, kind, orders);
+    }
     script.write(&ADJUSTMENTS, Rows::New, adjustments);
     script.write(&LEDGER, Rows::New, entries);
 }

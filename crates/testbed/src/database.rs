@@ -51,10 +51,7 @@ macro_rules! with_connection {
     ($database:expr, |$connection:ident| $body:expr) => {
         match $database.kind {
             Kind::Sqlite => {
-                let options = SqliteConnectOptions::new()
-                    .filename(&$database.name)
-                    .create_if_missing(true)
-                    .busy_timeout(DEADLINE);
+                let options = $database.sqlite_options();
                 with_connection!(@use SqliteConnection::connect_with(&options), $connection, $body)
             }
             Kind::Postgres => {
@@ -128,6 +125,13 @@ impl Database {
         }
     }
 
+    fn sqlite_options(&self) -> SqliteConnectOptions {
+        SqliteConnectOptions::new()
+            .filename(&self.name)
+            .create_if_missing(true)
+            .busy_timeout(DEADLINE)
+    }
+
     fn server_url(&self, scheme: &str, port: u16) -> String {
         format!(
             "{scheme}://{USER}:{PASSWORD}@127.0.0.1:{port}/{}",
@@ -144,17 +148,21 @@ impl Database {
         .unwrap_or_else(|error| panic!("{sql}: {error}"));
     }
 
-    /// Runs `sql` in a transaction on a server, and keeps its locks until the result is dropped.
+    /// Runs `sql` in a transaction, and keeps its locks until the result is dropped.
     pub async fn begin(&self, sql: &str) -> Box<dyn Send> {
         let statements = sqlx::raw_sql(AssertSqlSafe(format!("BEGIN; {sql}")));
-        if self.kind == Kind::MySql {
-            let mut connection = MySqlConnection::connect(&self.url()).await.unwrap();
-            statements.execute(&mut connection).await.unwrap();
-            return Box::new(connection);
+        macro_rules! begin {
+            ($connect:expr) => {{
+                let mut connection = $connect.await.unwrap();
+                statements.execute(&mut connection).await.unwrap();
+                Box::new(connection)
+            }};
         }
-        let mut connection = PgConnection::connect(&self.url()).await.unwrap();
-        statements.execute(&mut connection).await.unwrap();
-        Box::new(connection)
+        match self.kind {
+            Kind::Sqlite => begin!(SqliteConnection::connect_with(&self.sqlite_options())),
+            Kind::Postgres => begin!(PgConnection::connect(&self.url())),
+            Kind::MySql => begin!(MySqlConnection::connect(&self.url())),
+        }
     }
 
     /// The first value of the first row, of any numeric type: sums are decimals on most servers.

@@ -3,13 +3,14 @@
 
 WITH placed AS (
     INSERT INTO firstcome_orders
-        (id, position, quantity, created_at, expires_at, event_id, customer, status, idempotency_key)
+        (id, position, quantity, created_at, expires_at, shelf, event_id, customer, status,
+         idempotency_key)
     SELECT
         -- The layout of an order's id: the time, the position's low bits, then random ones.
         (lpad(to_hex(at / 1000), 12, '0') || to_hex(x'7000'::int + at % 1000) || to_hex(
             (1::bigint << 63) | ((position % (1 << 22)) << 40) | floor(random() * 2 ^ 40)::bigint
         ))::uuid,
-        position, 1, at, {expires_at}, '{event}',
+        position, 1, at, {expires_at}, get_byte(sha256('{event}'), 0) % 64, '{event}',
         'u-' || lpad(to_hex(hashint8extended(position, {began})), 16, '0'),
         upper('{status}'), gen_random_uuid()
     FROM generate_series(1, {count}::bigint) AS position,

@@ -47,6 +47,8 @@ CREATE TABLE IF NOT EXISTS firstcome_orders (
     quantity BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
     expires_at BIGINT,
+    -- The first byte of the SHA-256 of event_id, modulo 64.
+    shelf BIGINT NOT NULL,
     event_id VARBINARY(64) NOT NULL,
     -- Nullable, so that a customer can one day be erased.
     customer VARBINARY(255),
@@ -59,7 +61,7 @@ CREATE TABLE IF NOT EXISTS firstcome_orders (
     PRIMARY KEY (event_id, position),
     UNIQUE INDEX by_id (id),
     UNIQUE INDEX by_key (event_id, idempotency_key),
-    INDEX by_customer (customer, event_id, position),
+    INDEX by_customer (shelf, customer, event_id, position),
     -- Cheap for an order that is not held: its entry goes at the end of its status.
     INDEX by_expiry (event_id, status, expires_at)
 ) ENGINE = InnoDB;

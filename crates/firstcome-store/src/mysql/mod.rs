@@ -11,7 +11,10 @@ use sqlx::{ConnectOptions, Executor};
 use url::Url;
 
 use crate::connection::Connection;
-use crate::dialect::{Dialect, Fault, Sql, require_version, write_hex, write_values};
+use crate::dialect::{
+    DUE_BY_CUSTOMER, Dialect, Fault, Sql, UNITS_BY_CUSTOMER, require_version, write_hex,
+    write_values,
+};
 use crate::rows::Table;
 use crate::script::Value;
 
@@ -41,6 +44,8 @@ static SQL: Sql = Sql {
                     WHERE event_id = ?2 AND idempotency_key IN (?3)",
     entries_by_seq: "SELECT ?1 FROM firstcome_ledger WHERE event_id = ?2 AND seq IN (?3)",
     orders_by_customer: "firstcome_orders FORCE INDEX (by_customer)",
+    units_by_customer: UNITS_BY_CUSTOMER,
+    due_by_customer: DUE_BY_CUSTOMER,
     orders_by_expiry: "firstcome_orders FORCE INDEX (by_expiry)",
     find: "INSTR",
 };

@@ -47,6 +47,8 @@ CREATE TABLE firstcome_orders (
     quantity bigint NOT NULL,
     created_at bigint NOT NULL,
     expires_at bigint,
+    -- The first byte of the SHA-256 of event_id, modulo 64.
+    shelf bigint NOT NULL,
     event_id text COLLATE "C" NOT NULL,
     -- Nullable, so that a customer can one day be erased.
     customer text COLLATE "C",
@@ -62,7 +64,7 @@ CREATE UNIQUE INDEX firstcome_orders_position ON firstcome_orders (event_id, pos
     WHERE quantity > 0;
 CREATE UNIQUE INDEX firstcome_orders_key ON firstcome_orders (event_id, idempotency_key)
     WHERE idempotency_key IS NOT NULL;
-CREATE INDEX firstcome_orders_customer ON firstcome_orders (customer, event_id, position)
+CREATE INDEX firstcome_orders_customer ON firstcome_orders (shelf, customer, event_id, position)
     WHERE customer IS NOT NULL;
 CREATE INDEX firstcome_orders_expiry ON firstcome_orders (event_id, expires_at)
     WHERE status = 'HELD' AND expires_at IS NOT NULL;

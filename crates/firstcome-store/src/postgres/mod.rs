@@ -2,9 +2,9 @@
 //!
 //! Weak point: its planner believes that a new event has no orders, and would then scan the event
 //! for every key. So each index of orders is partial, with a condition that only the statements
-//! meant for it imply. Table scans are off, and so are bitmap scans, which would read and sort a
-//! whole event for each page. Settings last for one transaction, so that they hold behind a
-//! pooler too.
+//! meant for it imply, and a list of keys or customers is looked up one by one, by LATERAL.
+//! Table scans are off, and so are bitmap scans, which would read and sort a whole event for each
+//! page. Settings last for one transaction, so that they hold behind a pooler too.
 
 use futures_util::future::BoxFuture;
 use sqlx::ConnectOptions;
@@ -55,6 +55,18 @@ static SQL: Sql = Sql {
                          SELECT ?1 FROM firstcome_ledger \
                          WHERE event_id = ?2 AND seq = wanted LIMIT 1) AS found",
     orders_by_customer: "firstcome_orders",
+    units_by_customer: "SELECT wanted, units FROM unnest(ARRAY[?3]) AS wanted, LATERAL ( \
+                            SELECT SUM(quantity) AS units FROM ?1 \
+                            WHERE shelf = ?2 AND customer = wanted AND event_id = ?4 \
+                            AND status IN ('HELD', 'CONFIRMED')) AS found \
+                        WHERE units > 0 AND EXISTS (SELECT FROM firstcome_events \
+                            WHERE id = ?4 AND (?5 = 1 OR limit_per_customer > 0))",
+    // COALESCE keeps the planner from the index of holds.
+    due_by_customer: "SELECT found.* FROM unnest(ARRAY[?3]) AS wanted, LATERAL ( \
+                          SELECT ?6 FROM ?1 \
+                          WHERE shelf = ?2 AND customer = wanted AND event_id = ?4 \
+                          AND status = 'HELD' AND COALESCE(expires_at, 0) <= ?5 LIMIT ?7) AS found \
+                      LIMIT ?7",
     orders_by_expiry: "firstcome_orders",
     find: "strpos",
 };
@@ -129,7 +141,8 @@ impl Dialect for Postgres {
         out.push('\'');
     }
 
-    /// One array per column, which the server parses several times faster than a list of rows.
+    /// One array per column, which the server parses several times faster than a list of rows, or
+    /// just one value where all rows agree. They never agree in their key.
     fn write_rows(&self, table: &Table, cells: &[Value], out: &mut String) {
         let width = table.columns.len();
         if cells.len() == width {
@@ -138,19 +151,27 @@ impl Dialect for Postgres {
         out.push_str("SELECT ");
         let mut array = String::new();
         for (index, column) in table.columns.iter().enumerate() {
+            let values = cells[index..].iter().step_by(width);
+            let kind = match column.kind {
+                Type::Int => "::bigint",
+                Type::Text => "::text",
+                Type::Id => "::uuid",
+            };
+            if values.clone().all(|value| *value == cells[index]) {
+                out.push('(');
+                cells[index].write(self, out);
+                out.extend([")", kind, ","]);
+                continue;
+            }
             array.clear();
-            for cell in cells.iter().skip(index).step_by(width) {
+            for value in values {
                 array.push(if array.is_empty() { '{' } else { ',' });
-                self.write_element(cell, &mut array);
+                self.write_element(value, &mut array);
             }
             array.push('}');
             out.push_str("unnest(");
             self.write_text(&array, out);
-            out.push_str(match column.kind {
-                Type::Int => "::bigint[]),",
-                Type::Text => "::text[]),",
-                Type::Id => "::uuid[]),",
-            });
+            out.extend([kind, "[]),"]);
         }
         out.pop();
     }

@@ -47,6 +47,8 @@ CREATE TABLE firstcome_orders (
     quantity INTEGER NOT NULL,
     created_at INTEGER NOT NULL,
     expires_at INTEGER,
+    -- The first byte of the SHA-256 of event_id, modulo 64.
+    shelf INTEGER NOT NULL,
     event_id TEXT NOT NULL,
     -- Nullable, so that a customer can one day be erased.
     customer TEXT,
@@ -60,7 +62,7 @@ CREATE TABLE firstcome_orders (
 ) STRICT, WITHOUT ROWID;
 CREATE UNIQUE INDEX firstcome_orders_id ON firstcome_orders (id);
 CREATE UNIQUE INDEX firstcome_orders_key ON firstcome_orders (event_id, idempotency_key);
-CREATE INDEX firstcome_orders_customer ON firstcome_orders (customer, event_id, position);
+CREATE INDEX firstcome_orders_customer ON firstcome_orders (shelf, customer, event_id, position);
 CREATE INDEX firstcome_orders_expiry ON firstcome_orders (event_id, expires_at)
     WHERE status = 'HELD';
 

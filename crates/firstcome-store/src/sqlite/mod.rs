@@ -11,7 +11,7 @@ use sqlx::error::DatabaseError;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
 
 use crate::connection::Connection;
-use crate::dialect::{Dialect, Fault, Sql, write_values};
+use crate::dialect::{DUE_BY_CUSTOMER, Dialect, Fault, Sql, UNITS_BY_CUSTOMER, write_values};
 use crate::rows::Table;
 use crate::script::Value;
 
@@ -33,6 +33,8 @@ static SQL: Sql = Sql {
                     WHERE event_id = ?2 AND idempotency_key IN (?3)",
     entries_by_seq: "SELECT ?1 FROM firstcome_ledger WHERE event_id = ?2 AND seq IN (?3)",
     orders_by_customer: "firstcome_orders INDEXED BY firstcome_orders_customer",
+    units_by_customer: UNITS_BY_CUSTOMER,
+    due_by_customer: DUE_BY_CUSTOMER,
     orders_by_expiry: "firstcome_orders INDEXED BY firstcome_orders_expiry",
     find: "instr",
 };

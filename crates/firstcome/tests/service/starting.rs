@@ -1,11 +1,14 @@
 //! Starting a node: flags, migrations, and the servers that it meets.
 
+use std::process::Stdio;
+
 use futures_util::future::join_all;
 use serde_json::json;
 use testbed::{
     Database, DatabaseServer, Kind, PASSWORD, Proxy, Redis, eventually, free_port,
     on_every_database, on_every_server,
 };
+use tokio::io::{AsyncBufReadExt, BufReader};
 
 use crate::harness::{Node, program};
 
@@ -136,6 +139,30 @@ async fn nodes_that_start_at_once_migrate_once_and_leave_other_tables_alone(kind
             7
         );
     }
+}
+
+#[tokio::test]
+async fn a_start_waits_while_another_process_has_locked_the_sqlite_file() {
+    let database = Database::fresh(Kind::Sqlite).await;
+    let theirs = database.begin("CREATE TABLE theirs (id INTEGER)").await;
+    let mut node = program()
+        .args(["serve", "--listen", "127.0.0.1:0"])
+        .args(["--database", &database.url()])
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut log = BufReader::new(node.stderr.take().unwrap()).lines();
+    let mut next_line = async || {
+        let line = tokio::time::timeout(testbed::DEADLINE, log.next_line());
+        line.await.unwrap().unwrap().unwrap()
+    };
+
+    let line = next_line().await;
+    assert!(line.contains("waiting for another process"), "{line}");
+    drop(theirs);
+
+    let line = next_line().await;
+    assert!(line.contains("listening on"), "{line}");
 }
 
 async fn a_start_that_was_killed_halfway_is_finished_by_the_next(kind: Kind) {

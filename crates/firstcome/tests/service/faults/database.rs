@@ -59,12 +59,16 @@ async fn a_crashed_or_read_only_database_means_503_until_it_is_back(kind: Kind) 
 
 async fn a_commit_whose_answer_is_lost_is_settled_by_its_key(kind: Kind) {
     let shop = Wired::open(kind, 5, &[]).await;
-    // With a delay, the server has committed before the first part of its answer is dropped.
-    shop.proxy.delay(std::time::Duration::from_millis(100));
+    let commit = shop.proxy.hold(COMMIT);
     shop.proxy.swallow(COMMIT);
+    let first = start_buying(&shop.victim, "drop", "ann");
+    commit.reached().await;
 
-    let first = start_buying(&shop.victim, "drop", "ann").await.unwrap();
+    // With a delay, the server has committed before the first part of its answer is dropped.
+    shop.proxy.delay(std::time::Duration::from_secs(2));
+    commit.release();
 
+    let first = first.await.unwrap();
     assert_eq!((first.status, first.code()), (503, "outcome_unknown"));
     let repeat = buy_patiently(&shop.other, "drop", "ann").await;
     assert!(repeat.is_replay(), "{repeat:?}");
