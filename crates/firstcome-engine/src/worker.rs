@@ -7,13 +7,13 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use firstcome_core::{Decision, EventId, Needs, Outcome, Write, decide};
+use firstcome_core::{Changes, Decision, EventId, Needs, Outcome, Write, decide};
 use firstcome_lock::Guard;
 use firstcome_store::{Error as StoreError, Locked, Writer};
 use futures_util::FutureExt;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::gate::{Busy, Gate};
+use crate::gate::Gate;
 use crate::queues::Request;
 use crate::{Error, Node, limits};
 
@@ -39,6 +39,14 @@ struct Worker {
     has_due_holds: bool,
 }
 
+/// How a wait for the Redis lock ended.
+enum Wait {
+    /// With no guard, the row lock alone serves.
+    Entered(Option<Guard>),
+    /// It ran out, the node is stopping, or a look has answered the batch.
+    Abandoned,
+}
+
 /// What a batch leaves to do once the lock is released.
 struct Decided {
     requests: Vec<Request>,
@@ -56,7 +64,7 @@ impl Worker {
                 }
             };
             if let Some(error) = failure {
-                (self.streak, self.has_due_holds) = (0, false);
+                self.expect_nothing();
                 answer_all(std::mem::take(&mut self.batch), &error);
             }
             if !self.has_due_holds && self.node.queues.close_if_empty(&self.event, self.streak) {
@@ -74,16 +82,20 @@ impl Worker {
         }
         let expects_change = self.streak >= limits::STREAK_TO_SKIP_LOOK || self.has_due_holds;
         if !expects_change && unless_abandoned(&node, self.answer_by_looking()).await? {
+            if node.queues.len(&self.event) > 1 {
+                sleep(limits::PAUSE_BETWEEN_LOOKS).await;
+            }
             return Ok(());
         }
 
         let began = Instant::now();
-        let guard = match &node.gate {
-            Some(gate) => match self.await_lock(gate, !expects_change).await? {
-                Ok(guard) => guard,
-                Err(Busy) => return self.give_way(),
-            },
-            None => None,
+        let wait = match &node.gate {
+            Some(gate) => self.await_lock(gate, !expects_change).await?,
+            None => Wait::Entered(None),
+        };
+        let Wait::Entered(guard) = wait else {
+            self.give_way();
+            return Ok(());
         };
         let decided = unless_abandoned(&node, self.transact(began)).await;
         if let (Some(gate), Some(guard)) = (&node.gate, guard) {
@@ -92,7 +104,7 @@ impl Worker {
 
         match decided {
             Ok(decided) => decided.answer(),
-            Err(Error::LockTimeout) => return self.give_way(),
+            Err(Error::LockTimeout) => self.give_way(),
             Err(error) => return Err(error),
         }
         Ok(())
@@ -101,11 +113,7 @@ impl Worker {
     /// Keeps one place in Redis's line for as long as a change waits, so that a node whose requests
     /// are timing out still gets its turn. Meanwhile it looks now and then, since the requests that
     /// are left may need no lock.
-    async fn await_lock(
-        &mut self,
-        gate: &Gate,
-        has_looked: bool,
-    ) -> Result<Result<Option<Guard>, Busy>, Error> {
+    async fn await_lock(&mut self, gate: &Gate, has_looked: bool) -> Result<Wait, Error> {
         let (event, node) = (self.event.clone(), self.node.clone());
         let mut entering = pin!(gate.enter(&event));
         let mut pause = if has_looked {
@@ -116,13 +124,13 @@ impl Worker {
         loop {
             tokio::select! {
                 biased;
-                entered = &mut entering => return Ok(entered),
-                () = node.stopping.cancelled() => return Ok(Err(Busy)),
+                entered = &mut entering => return Ok(entered.map_or(Wait::Abandoned, Wait::Entered)),
+                () = node.stopping.cancelled() => return Ok(Wait::Abandoned),
                 () = async { sleep(pause).await } => {}
             }
             self.shed(node.lock_wait, &Error::LockTimeout);
             if unless_abandoned(&node, Box::pin(self.answer_by_looking())).await? {
-                return Ok(Err(Busy));
+                return Ok(Wait::Abandoned);
             }
             pause = self.wait_left();
         }
@@ -146,7 +154,7 @@ impl Worker {
                 write: None,
             } = decide(loaded, self.batch.iter().map(|it| &it.command))
         {
-            self.streak = 0;
+            self.expect_nothing();
             node.metrics.batch_size.observe(self.batch.len() as f64);
             let requests = std::mem::take(&mut self.batch);
             Decided {
@@ -205,20 +213,10 @@ impl Worker {
         node.metrics
             .commit_time
             .observe(deciding.elapsed().as_secs_f64());
-        (self.streak, self.has_due_holds) = match (&write, &committed) {
-            (Some(Write::Save(changes)), Ok(())) => {
-                let event = &changes.event;
-                let is_selling = changes.placed.len() + changes.updated.len() > 0
-                    && event.counters.remaining > 0;
-                let streak = if is_selling {
-                    self.streak.saturating_add(1)
-                } else {
-                    0
-                };
-                (streak, event.may_have_due_holds(event.decided_at))
-            }
-            _ => (0, false),
-        };
+        match (&write, &committed) {
+            (Some(Write::Save(changes)), Ok(())) => self.expect_more_of(changes),
+            _ => self.expect_nothing(),
+        }
         let outcomes = committed
             .map(|()| outcomes)
             .map_err(|error| node.failures.explain(error));
@@ -247,13 +245,29 @@ impl Worker {
     }
 
     /// Someone else has the lock. The requests that can still wait get another look and turn.
-    fn give_way(&mut self) -> Result<(), Error> {
-        (self.streak, self.has_due_holds) = (0, false);
+    fn give_way(&mut self) {
+        self.expect_nothing();
         self.shed(self.node.lock_wait, &Error::LockTimeout);
         self.node
             .queues
             .put_back(&self.event, std::mem::take(&mut self.batch));
-        Ok(())
+    }
+
+    fn expect_more_of(&mut self, changes: &Changes) {
+        let event = &changes.event;
+        let is_selling =
+            changes.placed.len() + changes.updated.len() > 0 && event.counters.remaining > 0;
+        self.streak = if is_selling {
+            self.streak.saturating_add(1)
+        } else {
+            0
+        };
+        self.has_due_holds = event.may_have_due_holds(event.decided_at);
+    }
+
+    /// The next batch looks before it locks.
+    fn expect_nothing(&mut self) {
+        (self.streak, self.has_due_holds) = (0, false);
     }
 
     /// Awaits `work`, and meanwhile refuses the undecided requests that have waited too long.

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use axum::Router;
-use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, StatusCode, Uri};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, StatusCode};
 use axum::response::{IntoResponse, Response};
 use firstcome_engine::seconds_histogram;
 use hyper::body::Incoming;
@@ -57,9 +57,11 @@ impl Front {
 
     pub(super) async fn answer(&self, request: Request<Incoming>) -> Response {
         let began = Instant::now();
-        let (method, uri) = (request.method().clone(), request.uri().clone());
+        // Copies, since a part of the request would keep its whole read buffer while it waits.
+        let (method, path) = (request.method().clone(), request.uri().path().to_owned());
+        let kind = Kind::of(&method, &path);
         let id = request_id(request.headers());
-        let guard = match self.is_open && !["/healthz", "/readyz"].contains(&uri.path()) {
+        let guard = match self.is_open && !["/healthz", "/readyz"].contains(&path.as_str()) {
             true => access::check_local(request.headers()),
             false => Ok(()),
         };
@@ -68,7 +70,7 @@ impl Front {
             Err(problem) => problem.into_response(),
         };
 
-        let (kind, status) = (Kind::of(&method, &uri), response.status());
+        let status = response.status();
         let code = match response.extensions().get() {
             Some(Code(code)) => code,
             None if status.is_server_error() => "unavailable",
@@ -81,7 +83,7 @@ impl Front {
                 tracing::$level!(
                     request_id = id.to_str().ok(),
                     method = method.as_str(),
-                    path = uri.path(),
+                    path,
                     status = status.as_u16(),
                     code,
                     ms = began.elapsed().as_millis() as u64,
@@ -106,18 +108,20 @@ fn request_id(headers: &HeaderMap) -> HeaderValue {
         (1..=limits::REQUEST_ID_BYTES).contains(&id.len())
             && id.as_bytes().iter().all(u8::is_ascii_graphic)
     });
-    given.cloned().unwrap_or_else(|| {
-        HeaderValue::try_from(format!("{:016x}", rand::random::<u64>())).expect("hex fits a header")
-    })
+    let id = match given {
+        Some(id) => HeaderValue::from_bytes(id.as_bytes()),
+        None => HeaderValue::try_from(format!("{:016x}", rand::random::<u64>())),
+    };
+    id.expect("visible ASCII fits a header")
 }
 
 impl Kind {
-    fn of(method: &Method, uri: &Uri) -> Self {
+    fn of(method: &Method, path: &str) -> Self {
         if method.is_safe() {
             Self::Read
-        } else if uri.path().starts_with("/v1/orders/") {
+        } else if path.starts_with("/v1/orders/") {
             Self::Change
-        } else if method == Method::POST && uri.path().ends_with("/orders") {
+        } else if method == Method::POST && path.ends_with("/orders") {
             Self::Order
         } else {
             Self::Admin
