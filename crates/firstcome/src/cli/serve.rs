@@ -65,15 +65,17 @@ pub struct Args {
         long,
         env = "FIRSTCOME_LOCK_PREFIX",
         value_name = "TEXT",
-        default_value = "lock:event:"
+        default_value_t = firstcome_engine::Options::default().lock_prefix
     )]
     lock_prefix: String,
     /// How long a request waits for its event's lock
-    #[arg(long, env = "FIRSTCOME_LOCK_WAIT", value_name = "DURATION", default_value = "5s", value_parser = duration)]
-    lock_wait: Duration,
+    #[arg(long, env = "FIRSTCOME_LOCK_WAIT", value_name = "DURATION", value_parser = duration,
+        default_value_t = firstcome_engine::Options::default().lock_wait.into())]
+    lock_wait: humantime::Duration,
     /// How long the lock outlives a dead node; it is renewed while held
-    #[arg(long, env = "FIRSTCOME_LOCK_LEASE", value_name = "DURATION", default_value = "3s", value_parser = lease)]
-    lock_lease: Duration,
+    #[arg(long, env = "FIRSTCOME_LOCK_LEASE", value_name = "DURATION", value_parser = lease,
+        default_value_t = firstcome_engine::Options::default().lock_lease.into())]
+    lock_lease: humantime::Duration,
     #[command(flatten)]
     bounds: Bounds,
     #[command(flatten)]
@@ -148,8 +150,8 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let options = firstcome_engine::Options {
         locks,
         lock_prefix: args.lock_prefix,
-        lock_wait: args.lock_wait,
-        lock_lease: args.lock_lease,
+        lock_wait: args.lock_wait.into(),
+        lock_lease: args.lock_lease.into(),
         queue_per_event: args.bounds.queue_per_event,
         queue_total: args.bounds.queue_total,
     };
@@ -210,15 +212,15 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
         .ok_or("should be an address and a port, such as 127.0.0.1:8080")
 }
 
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let duration = humantime::parse_duration(text).ok();
-    (duration.filter(|it| *it <= LONGEST_DURATION))
+fn duration(text: &str) -> Result<humantime::Duration, &'static str> {
+    let duration: Option<humantime::Duration> = text.parse().ok();
+    (duration.filter(|it| **it <= LONGEST_DURATION))
         .ok_or("should be like 500ms, 5s or 10m, and at most a day")
 }
 
-fn lease(text: &str) -> Result<Duration, &'static str> {
+fn lease(text: &str) -> Result<humantime::Duration, &'static str> {
     Some(duration(text)?)
-        .filter(|it| *it >= SHORTEST_LEASE)
+        .filter(|it| **it >= SHORTEST_LEASE)
         .ok_or("should be at least 100ms")
 }
 

@@ -9,6 +9,7 @@ use firstcome_core::{EventId, Key, OrderId, Refusal};
 use percent_encoding::percent_decode_str;
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
+use utoipa::openapi::{KnownFormat, ObjectBuilder, SchemaFormat, Type};
 
 use super::{Problem, limits};
 
@@ -96,6 +97,17 @@ pub fn parsed_some<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
 /// The most rows in a page.
 #[derive(Clone, Copy)]
 pub struct Limit(pub usize);
+
+impl Limit {
+    pub fn schema() -> ObjectBuilder {
+        ObjectBuilder::new()
+            .schema_type(Type::Integer)
+            .format(Some(SchemaFormat::KnownFormat(KnownFormat::Int32)))
+            .default(Some(limits::DEFAULT_PAGE.into()))
+            .minimum(Some(1))
+            .maximum(Some(limits::LARGEST_PAGE))
+    }
+}
 
 impl Default for Limit {
     fn default() -> Self {

@@ -19,7 +19,7 @@ pub struct LedgerQuery {
     #[param(value_type = Option<String>)]
     after: After,
     #[serde(deserialize_with = "parsed")]
-    #[param(value_type = Option<i32>, minimum = 1, maximum = 1000, default = 100)]
+    #[param(schema_with = Limit::schema, required = false)]
     limit: Limit,
 }
 

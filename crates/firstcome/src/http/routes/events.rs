@@ -45,7 +45,7 @@ pub struct EventsQuery {
     #[param(value_type = Option<String>)]
     after: Option<EventCursor>,
     #[serde(deserialize_with = "parsed")]
-    #[param(value_type = Option<i32>, minimum = 1, maximum = 1000, default = 100)]
+    #[param(schema_with = Limit::schema, required = false)]
     limit: Limit,
 }
 

@@ -63,7 +63,7 @@ pub struct OrdersQuery {
     #[param(value_type = Option<String>)]
     after: After,
     #[serde(deserialize_with = "parsed")]
-    #[param(value_type = Option<i32>, minimum = 1, maximum = 1000, default = 100)]
+    #[param(schema_with = Limit::schema, required = false)]
     limit: Limit,
 }
 
@@ -112,7 +112,7 @@ pub struct CustomerQuery {
     #[param(value_type = Option<String>)]
     after: Option<OrderId>,
     #[serde(default, deserialize_with = "parsed")]
-    #[param(value_type = Option<i32>, minimum = 1, maximum = 1000, default = 100)]
+    #[param(schema_with = Limit::schema, required = false)]
     limit: Limit,
 }
 
