@@ -82,7 +82,7 @@ impl Worker {
         }
         let expects_change = self.streak >= limits::STREAK_TO_SKIP_LOOK || self.has_due_holds;
         if !expects_change && unless_abandoned(&node, self.answer_by_looking()).await? {
-            if node.queues.len(&self.event) > 1 {
+            if node.queues.len(&self.event) >= limits::QUEUED_TO_PAUSE {
                 sleep(limits::PAUSE_BETWEEN_LOOKS).await;
             }
             return Ok(());

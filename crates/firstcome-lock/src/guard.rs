@@ -125,7 +125,7 @@ async fn keep(
         let _ = let_go.await;
     }
     match successor {
-        Some(successor) => successor.take_over(claim).await,
+        Some(successor) => successor.pass_on(claim).await,
         None => claim.release().await,
     }
 }

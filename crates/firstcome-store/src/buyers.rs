@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use fastbloom::BloomFilter;
-use firstcome_core::{Changes, Customer, Event, EventId, Key, Needs, OrderId};
+use firstcome_core::{Changes, Event, EventId, Key, Needs, OrderId};
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::Instant;
 
@@ -45,11 +45,11 @@ struct Mark {
     id: OrderId,
 }
 
-/// What the filter needs of a stored order.
+/// What the filter needs of a stored order. Unchecked, so that a damaged one stops no sale.
 pub struct Buyer {
     mark: Mark,
-    customer: Option<Customer>,
-    key: Option<Key>,
+    customer: Option<String>,
+    key: Option<String>,
 }
 
 impl Crowds {
@@ -59,11 +59,10 @@ impl Crowds {
             return None;
         }
         let mut crowds = self.0.lock().expect("no panic under this lock");
-        if !crowds.contains_key(id) {
-            crowds.retain(|_, crowd| crowd.used_at.elapsed() < limits::CROWD_LINGER);
-            if crowds.len() == limits::CROWDED_EVENTS {
-                return None;
-            }
+        if crowds.len() == limits::CROWDED_EVENTS && !crowds.contains_key(id) {
+            let (oldest, crowd) = crowds.iter().min_by_key(|(_, crowd)| crowd.used_at)?;
+            let idle = (crowd.used_at.elapsed() >= limits::CROWD_LINGER).then(|| oldest.clone())?;
+            crowds.remove(&idle);
         }
         let crowd = crowds.entry(id.clone()).or_insert_with(|| Crowd {
             buyers: Arc::new(Buyers::new().into()),
@@ -113,7 +112,7 @@ impl Buyers {
             return;
         }
         for buyer in &news {
-            self.add(buyer.mark, buyer.customer.as_ref(), buyer.key.as_ref());
+            self.add(buyer.mark, buyer.customer.as_deref(), buyer.key.as_deref());
         }
         self.is_current = self.position() == event.last_position;
     }
@@ -124,20 +123,14 @@ impl Buyers {
         if self.is_current {
             for order in &changes.placed {
                 let (position, id) = (order.position, order.id);
-                self.add(
-                    Mark { position, id },
-                    Some(&order.customer),
-                    order.key.as_ref(),
-                );
+                let key = order.key.as_ref().map(Key::as_str);
+                self.add(Mark { position, id }, Some(order.customer.as_str()), key);
             }
         }
     }
 
-    fn add(&mut self, mark: Mark, customer: Option<&Customer>, key: Option<&Key>) {
-        for name in [customer.map(Customer::as_str), key.map(Key::as_str)]
-            .into_iter()
-            .flatten()
-        {
+    fn add(&mut self, mark: Mark, customer: Option<&str>, key: Option<&str>) {
+        for name in customer.into_iter().chain(key) {
             self.filter.insert(name);
         }
         self.last = Some(mark);

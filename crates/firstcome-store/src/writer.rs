@@ -115,7 +115,7 @@ impl Writer {
         })
     }
 
-    /// For a crowd it looks up only the likely buyers, and all of them if that proves too few.
+    /// For a crowd it looks up only the likely buyers, and loads again if the news name more.
     async fn load(
         &mut self,
         id: &EventId,
@@ -133,14 +133,16 @@ impl Writer {
             return Ok(loaded);
         };
         buyers.catch_up(event, needs, news);
-        if narrowed.is_none() || narrowed == buyers.narrow(needs) {
+        let wanted = narrowed.as_ref().and_then(|_| buyers.narrow(needs));
+        if wanted == narrowed {
             return Ok(loaded);
         }
         let again = match under {
-            Under::Snapshot => Under::Snapshot,
-            Under::NewLock | Under::HeldLock => Under::HeldLock,
+            // A new snapshot may hold yet more buyers.
+            Under::Snapshot => self.select(id, needs, None, Under::Snapshot),
+            _ => self.select(id, wanted.as_ref().unwrap_or(needs), None, Under::HeldLock),
         };
-        Ok(Box::pin(self.select(id, needs, None, again)).await?.0)
+        Ok(Box::pin(again).await?.0)
     }
 
     /// One round trip.

@@ -9,7 +9,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::Error;
 use crate::lease::Claim;
-use crate::limits::TURN;
+use crate::limits::{REQUEST_TIMEOUT, TURN};
 use crate::link::{Failure, Reply};
 use crate::scripts::Attempt;
 
@@ -62,7 +62,7 @@ impl Turn {
 
 impl Successor {
     /// Releases the claim, through the contender if the turn lasts.
-    pub async fn take_over(self, claim: Claim) -> Result<(), Error> {
+    pub async fn pass_on(self, claim: Claim) -> Result<(), Error> {
         if Instant::now() >= self.turn_ends_at {
             return claim.release().await;
         }
@@ -84,8 +84,13 @@ impl Baton {
         let _ = self.released.send(self.claim.release().await);
     }
 
-    /// Tells the holder what the acquire that was to take over did to its claim.
+    /// Tells the holder what became of its claim, after the acquire that was to take over from it.
     pub async fn settle(self, acquire: &Result<Reply<Attempt>, Failure>) {
+        let Claim {
+            client,
+            name,
+            owner,
+        } = &self.claim;
         let freed = match acquire {
             Ok(reply) => {
                 let took_over = matches!(
@@ -97,12 +102,14 @@ impl Baton {
                 );
                 Ok(took_over || reply.resent)
             }
-            // A release would take as long to fail.
-            Err(Failure {
-                error: error @ Error::Unreachable { .. },
-                ..
-            }) => Err(error.clone()),
-            Err(_) => return self.release().await,
+            // A Redis that refuses a grant, as when it is full, may still take a release.
+            Err(failure) => {
+                let deadline = self.turn_ends_at + REQUEST_TIMEOUT;
+                match timeout_at(deadline, client.release(name, owner)).await {
+                    Ok(Ok(reply)) => Ok(reply.value || reply.resent || failure.in_doubt),
+                    Ok(Err(_)) | Err(_) => Err(failure.error.clone()),
+                }
+            }
         };
         let _ = self.released.send(self.claim.conclude(freed));
     }

@@ -8,7 +8,7 @@ use testbed::{Log, Proxy, Redis, eventually};
 use tokio::task::JoinHandle;
 use tokio::time::sleep;
 
-use crate::bed::{Bed, POLL_INTERVAL, SHORT_LEASE, patient};
+use crate::bed::{Bed, POLL_INTERVAL, SHORT_LEASE, patient, soon};
 
 const SCRIPT: &str = "EVALSHA";
 
@@ -296,7 +296,7 @@ async fn a_thousand_names_share_one_connection_and_leave_no_channel() {
     .await;
     for (guard, waiter) in guards.into_iter().zip(waiters) {
         drop(guard);
-        waiter.await.unwrap();
+        soon(waiter).await.unwrap();
     }
     eventually("no channel remains", async || channels().await == 0).await;
 }

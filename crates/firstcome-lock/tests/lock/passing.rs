@@ -9,14 +9,14 @@ use futures_util::future::join_all;
 use testbed::{Hold, Proxy, Redis, eventually};
 use tokio::task::JoinHandle;
 
-use crate::bed::{Bed, soon};
+use crate::bed::{Bed, WHOLE_TURN, soon};
 
-on_every_topology!(a_turn_ends_though_its_process_never_runs_out_of_waiters);
+on_every_topology!(quick_holders_get_rising_tokens_and_let_another_process_in);
 
 /// Only an acquire names the counter.
 const ACQUIRE: &str = "redisson_lock_token";
 
-async fn a_turn_ends_though_its_process_never_runs_out_of_waiters(bed: Bed<'_>) {
+async fn quick_holders_get_rising_tokens_and_let_another_process_in(bed: Bed<'_>) {
     let (greedy, rival_has_entered, last_token) = (bed.process(), Cell::new(false), Cell::new(0));
     let guard = bed.take(&bed.process()).await;
     let contend = async |_| {
@@ -34,6 +34,30 @@ async fn a_turn_ends_though_its_process_never_runs_out_of_waiters(bed: Bed<'_>) 
         rival_has_entered.set(true);
     };
     tokio::join!(join_all((0..5).map(contend)), rival);
+}
+
+#[tokio::test]
+async fn a_turn_ends_however_many_wait_in_its_process() {
+    let redis = Redis::start().await;
+    let (bed, process, proxy) = behind_proxy(&redis).await;
+    // Each pass now outlasts the turn, so only the first grant can be passed on.
+    proxy.delay(WHOLE_TURN);
+    let guard = bed.take(&bed.process()).await;
+    let token_of = async |process: &Locks| bed.take(process).await.token();
+    let rival = async {
+        bed.queued(1).await;
+        bed.subscribed(1).await;
+        let (rival, ()) = tokio::join!(async { token_of(&bed.process()).await }, async {
+            bed.queued(2).await;
+            drop(guard);
+        });
+        rival
+    };
+
+    let (tokens, rival) = tokio::join!(join_all([&process; 9].map(token_of)), rival);
+
+    let ahead = tokens.iter().filter(|token| **token < rival).count();
+    assert!(ahead <= 2, "{ahead} grants in one turn");
 }
 
 /// A release and the next waiter, with the one request for both held in the proxy.
@@ -80,8 +104,9 @@ async fn a_pass_whose_reply_is_lost_counts_once() {
     let (bed, process, proxy) = behind_proxy(&redis).await;
     let pass = catch_a_pass(&bed, &process, &proxy).await;
 
-    proxy.swallow(ACQUIRE);
+    let reply = proxy.swallow(ACQUIRE);
     pass.request.release();
+    reply.happened().await;
 
     pass.release.await.unwrap().unwrap();
     let guard = pass.next.await.unwrap().unwrap();
@@ -113,4 +138,19 @@ async fn a_lost_lock_is_not_passed_on() {
         matches!(released, Err(Error::LeaseLost { .. }))
     })
     .await;
+}
+
+#[tokio::test]
+async fn a_pass_that_redis_refuses_still_releases() {
+    let redis = Redis::start().await;
+    let (bed, process, proxy) = behind_proxy(&redis).await;
+    let pass = catch_a_pass(&bed, &process, &proxy).await;
+
+    let counter = bed.key("redisson_lock_token");
+    redis.query::<()>(&["SET", &counter, "text"]).await;
+    pass.request.release();
+
+    pass.release.await.unwrap().unwrap();
+    assert!(!bed.is_held().await);
+    assert_fails!(pass.next.await.unwrap(), Error::ForeignValue { .. });
 }

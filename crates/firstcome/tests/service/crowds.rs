@@ -11,10 +11,13 @@ on_every_database!(
     a_crowd_meets_the_orders_of_this_node_and_of_others,
     a_crowd_meets_orders_too_many_to_read_in_one_load,
     a_crowd_meets_the_orders_that_replaced_those_it_knew,
+    a_damaged_order_stops_no_crowd,
 );
 on_every_server!(new_buyers_in_a_crowd_are_not_looked_up);
 
 const CROWD: usize = 50;
+/// How a batch from [`with_return_of`] begins, if its buyer has an order.
+const KNOWN: [&str; 4] = ["replayed", "limit_reached", "key_reused", "new"];
 
 struct Node(Store, EventId);
 
@@ -45,9 +48,8 @@ impl Node {
 
     /// Sends a buyer who has an order back in a crowd: once as a look, and once under the lock.
     async fn assert_knows(&self, looked_for: &str, sold_to: &str) {
-        let expected = ["replayed", "limit_reached", "key_reused", "new"];
-        assert_eq!(self.look(&with_return_of(looked_for)).await[..4], expected);
-        assert_eq!(self.sell(&with_return_of(sold_to)).await[..4], expected);
+        assert_eq!(self.look(&with_return_of(looked_for)).await[..4], KNOWN);
+        assert_eq!(self.sell(&with_return_of(sold_to)).await[..4], KNOWN);
     }
 }
 
@@ -107,7 +109,7 @@ async fn a_crowd_meets_the_orders_of_this_node_and_of_others(kind: Kind) {
     node.assert_knows("looked-1", "own-3").await;
 
     other.sell(&crowd("locked", CROWD)).await;
-    assert_eq!(node.sell(&with_return_of("locked-1")).await[0], "replayed");
+    assert_eq!(node.sell(&with_return_of("locked-1")).await[..4], KNOWN);
 }
 
 async fn a_crowd_meets_orders_too_many_to_read_in_one_load(kind: Kind) {
@@ -142,6 +144,16 @@ async fn a_crowd_meets_the_orders_that_replaced_those_it_knew(kind: Kind) {
     other.sell(&crowd("anew", CROWD)).await;
 
     node.assert_knows("anew-1", "anew-2").await;
+}
+
+async fn a_damaged_order_stops_no_crowd(kind: Kind) {
+    let (database, node, other) = two_nodes(kind).await;
+    other.sell(&crowd("early", CROWD)).await;
+
+    let damage = "UPDATE firstcome_orders SET customer = '' WHERE position = 1";
+    database.execute(damage).await;
+
+    node.assert_knows("early-1", "early-2").await;
 }
 
 async fn new_buyers_in_a_crowd_are_not_looked_up(kind: Kind) {

@@ -8,19 +8,41 @@ use crate::harness::Node;
 const ORDERS: i64 = 20_000;
 
 #[tokio::test]
-async fn no_request_scans_an_event_that_the_planner_takes_for_empty() {
+async fn no_request_scans_an_event_in_tables_without_statistics() {
+    no_request_scans_an_event("").await;
+}
+
+#[tokio::test]
+async fn no_request_scans_an_event_that_is_newer_than_the_statistics() {
+    no_request_scans_an_event(
+        "INSERT INTO firstcome_orders
+             (id, position, quantity, created_at, shelf, event_id, customer, status, idempotency_key)
+         SELECT gen_random_uuid(), n, 1, 0, 64, 'past', 'p-' || n, 'CONFIRMED', 'k-' || n
+         FROM generate_series(1, 2000) AS n;
+         ANALYZE",
+    )
+    .await;
+}
+
+async fn no_request_scans_an_event(history: &str) {
     let database = Database::fresh(Kind::Postgres).await;
     let mut node = Node::start(&database.url(), &[]).await;
+    let freeze = "ALTER TABLE firstcome_orders SET (autovacuum_enabled = off)";
+    database.execute(&format!("{freeze}; {history}")).await;
     let event = json!({"id": "drop", "stock": 99_000, "limit_per_customer": 1});
     node.create(event).await;
-    node.buy("drop", "first").await.expect(201);
+    // The plans that this order prepares are kept while the event grows.
+    let first = node
+        .buy_with_key("drop", "first", "first")
+        .await
+        .expect(201);
     let fill = format!(
-        "ALTER TABLE firstcome_orders SET (autovacuum_enabled = off);
-         INSERT INTO firstcome_orders
+        "INSERT INTO firstcome_orders
              (id, position, quantity, created_at, shelf, event_id, customer, status, idempotency_key)
          SELECT gen_random_uuid(), n, 1, created_at, shelf, event_id, 'u-' || n, status, 'k-' || n
-         FROM firstcome_orders, generate_series(2, {ORDERS}) AS n;
-         UPDATE firstcome_events SET last_position = {ORDERS}"
+         FROM firstcome_orders, generate_series(2, {ORDERS}) AS n WHERE id = '{}';
+         UPDATE firstcome_events SET last_position = {ORDERS}",
+        first["id"].as_str().unwrap()
     );
     database.execute(&fill).await;
 
@@ -50,5 +72,6 @@ async fn no_request_scans_an_event_that_the_planner_takes_for_empty() {
                 FROM pg_stat_user_indexes JOIN pg_stat_user_tables USING (relname) \
                 WHERE relname = 'firstcome_orders'";
     let read = database.integer(read).await;
-    assert!((4..100).contains(&read), "{read} rows were read");
+    // The filling may itself have read the past orders once.
+    assert!((4..ORDERS / 4).contains(&read), "{read} rows were read");
 }

@@ -39,6 +39,8 @@ async fn a_client_that_leaves_in_mid_commit_cancels_nothing() {
     commit.reached().await;
 
     hang_up(client).await;
+    shop.victim.get("/readyz").await.expect(200);
+    assert!(shop.is_locked().await, "the batch gave up with its client");
     commit.release();
 
     assert!(buy_patiently(&shop.other, "drop", "ann").await.is_replay());

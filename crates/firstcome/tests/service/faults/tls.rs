@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::path::PathBuf;
+use std::process::Stdio;
 
 use nix::unistd::{Uid, User};
 use serde_json::json;
@@ -10,7 +11,7 @@ use tempfile::TempDir;
 use testbed::{DatabaseServer, Kind, TlsRedis, on_every_server};
 
 use super::support::readiness;
-use crate::harness::{Node, program};
+use crate::harness::{Node, Ran, program};
 
 on_every_server!(a_node_sells_over_tls_and_refuses_a_server_it_cannot_verify);
 
@@ -56,10 +57,8 @@ async fn a_node_sells_over_tls_and_refuses_a_server_it_cannot_verify(kind: Kind)
         "--database",
         &distrusting,
     ]);
-    let output = refused.output().await.unwrap();
-    let message = String::from_utf8_lossy(&output.stderr);
-    assert_eq!(output.status.code(), Some(1), "{message}");
-    assert!(message.contains("certificate"), "{message}");
+    let refused = Ran::command(refused.stderr(Stdio::piped())).await;
+    refused.fails(1, "certificate");
 }
 
 /// PostgreSQL wants a key of its own, and runs as `nobody` when the tests run as root.
