@@ -33,6 +33,6 @@ pub const REMEMBERED_STREAKS: usize = 10_000;
 /// How long a worker keeps one place in Redis's line. Its requests have waits of their own.
 pub const PLACE_IN_LINE: Duration = Duration::from_secs(3_600);
 /// A look needs no commit, so under a stream of refusals a worker would keep a database core busy
-/// with small ones. When this many requests have queued during one, the next waits for more.
-pub const QUEUED_TO_PAUSE: usize = 16;
-pub const PAUSE_BETWEEN_LOOKS: Duration = Duration::from_millis(1);
+/// with small ones. After one that answered this many, the next pauses for more to gather.
+pub const LOOK_TO_PAUSE: usize = 48;
+pub const PAUSE_BETWEEN_LOOKS: Duration = Duration::from_millis(2);

@@ -150,10 +150,6 @@ impl Queues {
         }
     }
 
-    pub fn len(&self, event: &EventId) -> usize {
-        self.lock().by_event[event].requests.len()
-    }
-
     pub fn oldest(&self, event: &EventId) -> Option<Instant> {
         let state = self.lock();
         state.by_event[event]

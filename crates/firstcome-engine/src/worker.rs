@@ -81,8 +81,10 @@ impl Worker {
             return Err(Error::Unavailable);
         }
         let expects_change = self.streak >= limits::STREAK_TO_SKIP_LOOK || self.has_due_holds;
-        if !expects_change && unless_abandoned(&node, self.answer_by_looking()).await? {
-            if node.queues.len(&self.event) >= limits::QUEUED_TO_PAUSE {
+        if !expects_change
+            && let Some(answered) = unless_abandoned(&node, self.answer_by_looking()).await?
+        {
+            if answered >= limits::LOOK_TO_PAUSE {
                 sleep(limits::PAUSE_BETWEEN_LOOKS).await;
             }
             return Ok(());
@@ -129,15 +131,18 @@ impl Worker {
                 () = async { sleep(pause).await } => {}
             }
             self.shed(node.lock_wait, &Error::LockTimeout);
-            if unless_abandoned(&node, Box::pin(self.answer_by_looking())).await? {
+            if unless_abandoned(&node, Box::pin(self.answer_by_looking()))
+                .await?
+                .is_some()
+            {
                 return Ok(Wait::Abandoned);
             }
             pause = self.wait_left();
         }
     }
 
-    /// Answers the batch from a snapshot, with no lock, if it would change nothing.
-    async fn answer_by_looking(&mut self) -> Result<bool, Error> {
+    /// Answers the batch from a snapshot, with no lock, if it would change nothing. Returns its size.
+    async fn answer_by_looking(&mut self) -> Result<Option<usize>, Error> {
         let (event, node) = (self.event.clone(), self.node.clone());
         let (writer, needs) = self.begin_batch().await?;
         let loaded = self
@@ -155,18 +160,19 @@ impl Worker {
             } = decide(loaded, self.batch.iter().map(|it| &it.command))
         {
             self.expect_nothing();
-            node.metrics.batch_size.observe(self.batch.len() as f64);
+            let size = self.batch.len();
+            node.metrics.batch_size.observe(size as f64);
             let requests = std::mem::take(&mut self.batch);
             Decided {
                 requests,
                 outcomes: Ok(outcomes),
             }
             .answer();
-            return Ok(true);
+            return Ok(Some(size));
         }
         node.queues
             .put_back(&event, std::mem::take(&mut self.batch));
-        Ok(false)
+        Ok(None)
     }
 
     /// Begin, load, decide, write, commit. No transaction is open when it returns.

@@ -43,6 +43,8 @@ pub trait Dialect: Send + Sync {
         write_hex(id.as_bytes(), out);
     }
 
+    fn write_array(&self, values: &[Value], out: &mut String);
+
     /// Writes what follows the column list of an INSERT. `cells` has whole rows, one after another.
     fn write_rows(&self, table: &Table, cells: &[Value], out: &mut String);
 

@@ -30,7 +30,7 @@ impl Store {
     }
 
     pub(crate) fn select_by_key(&self, script: &mut Script, id: &EventId, keys: &[Key]) -> Slot {
-        let values = values![Columns(&ORDERS), id, Value::list(keys)];
+        let values = values![Columns(&ORDERS), id, Value::array(keys)];
         script.push(self.sql().orders_by_key, &values)
     }
 
@@ -45,7 +45,7 @@ impl Store {
             orders_by_id: any(&needs.order_ids).map(|ids| select_by_id(script, ids)),
             customer_units: any(&needs.customers).map(|customers| {
                 let (orders, customers) =
-                    (Sql(self.sql().orders_by_customer), Value::list(customers));
+                    (Sql(self.sql().orders_by_customer), Value::array(customers));
                 let values = values![orders, rows::shelf(id), customers, id, needs.sets_limit];
                 script.push(self.sql().units_by_customer, &values)
             }),
@@ -120,7 +120,7 @@ impl Store {
                 let values = values![
                     Sql(self.sql().orders_by_customer),
                     rows::shelf(&event.id),
-                    Value::list(customers),
+                    Value::array(customers),
                     &event.id,
                     event.now(loaded.clock),
                     Columns(&ORDERS),

@@ -268,7 +268,7 @@ impl Store {
             let columns = Sql("seq, decided_at, total_remaining, total_held, total_confirmed");
             script.push(
                 self.sql().entries_by_seq,
-                &values![columns, id, Value::list(seqs)],
+                &values![columns, id, Value::array(seqs)],
             )
         };
         let found = self.read_in_event(id, select, |row| {

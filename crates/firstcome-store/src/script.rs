@@ -22,6 +22,8 @@ pub enum Value<'a> {
     Id(Uuid),
     /// Its values, with commas between.
     List(Vec<Value<'a>>),
+    /// The same, or one array where the dialect has them. Then its statement can be prepared.
+    Array(Vec<Value<'a>>),
     /// `$1` and so on, in a statement that is being prepared.
     Parameter(usize),
     /// A part of a statement.
@@ -197,6 +199,10 @@ impl<'a> Value<'a> {
         Self::List(values.into_iter().map(Into::into).collect())
     }
 
+    pub fn array<T: Into<Self>>(values: impl IntoIterator<Item = T>) -> Self {
+        Self::Array(values.into_iter().map(Into::into).collect())
+    }
+
     pub fn write_all(values: &[Self], dialect: &dyn Dialect, out: &mut String) {
         for (index, value) in values.iter().enumerate() {
             if index > 0 {
@@ -213,6 +219,7 @@ impl<'a> Value<'a> {
             Self::Text(text) => dialect.write_text(text, out),
             Self::Id(id) => dialect.write_id(*id, out),
             Self::List(values) => Self::write_all(values, dialect, out),
+            Self::Array(values) => dialect.write_array(values, out),
             Self::Parameter(number) => out.extend(["$", itoa::Buffer::new().format(*number)]),
             Self::Sql(sql) => out.push_str(sql),
             Self::Columns(table) => {

@@ -113,6 +113,10 @@ impl Dialect for MySql {
         out.push('\'');
     }
 
+    fn write_array(&self, values: &[Value], out: &mut String) {
+        Value::write_all(values, self, out);
+    }
+
     fn write_rows(&self, table: &Table, cells: &[Value], out: &mut String) {
         write_values(self, table, cells, out);
     }

@@ -48,21 +48,21 @@ static SQL: Sql = Sql {
     after_write: &[],
     lock_event: "SELECT 1 FROM firstcome_events WHERE id = ?1 FOR UPDATE",
     clock: "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
-    orders_by_key: "SELECT found.* FROM unnest(ARRAY[?3]) AS wanted, LATERAL ( \
+    orders_by_key: "SELECT found.* FROM unnest(?3::text[]) AS wanted, LATERAL ( \
                         SELECT ?1 FROM firstcome_orders \
                         WHERE event_id = ?2 AND idempotency_key = wanted LIMIT 1) AS found",
-    entries_by_seq: "SELECT found.* FROM unnest(ARRAY[?3]) AS wanted, LATERAL ( \
+    entries_by_seq: "SELECT found.* FROM unnest(?3::bigint[]) AS wanted, LATERAL ( \
                          SELECT ?1 FROM firstcome_ledger \
                          WHERE event_id = ?2 AND seq = wanted LIMIT 1) AS found",
     orders_by_customer: "firstcome_orders",
-    units_by_customer: "SELECT wanted, units FROM unnest(ARRAY[?3]) AS wanted, LATERAL ( \
+    units_by_customer: "SELECT wanted, units FROM unnest(?3::text[]) AS wanted, LATERAL ( \
                             SELECT SUM(quantity) AS units FROM ?1 \
                             WHERE shelf = ?2 AND customer = wanted AND event_id = ?4 \
                             AND status IN ('HELD', 'CONFIRMED')) AS found \
                         WHERE units > 0 AND EXISTS (SELECT FROM firstcome_events \
                             WHERE id = ?4 AND (?5 = 1 OR limit_per_customer > 0))",
     // COALESCE keeps the planner from the index of holds.
-    due_by_customer: "SELECT found.* FROM unnest(ARRAY[?3]) AS wanted, LATERAL ( \
+    due_by_customer: "SELECT found.* FROM unnest(?3::text[]) AS wanted, LATERAL ( \
                           SELECT ?6 FROM ?1 \
                           WHERE shelf = ?2 AND customer = wanted AND event_id = ?4 \
                           AND status = 'HELD' AND COALESCE(expires_at, 0) <= ?5 LIMIT ?7) AS found \
@@ -141,6 +141,10 @@ impl Dialect for Postgres {
         out.push('\'');
     }
 
+    fn write_array(&self, values: &[Value], out: &mut String) {
+        self.write_elements(values.iter(), out);
+    }
+
     /// One array per column, which the server parses several times faster than a list of rows, or
     /// just one value where all rows agree. They never agree in their key.
     fn write_rows(&self, table: &Table, cells: &[Value], out: &mut String) {
@@ -149,7 +153,6 @@ impl Dialect for Postgres {
             return write_values(self, table, cells, out);
         }
         out.push_str("SELECT ");
-        let mut array = String::new();
         for (index, column) in table.columns.iter().enumerate() {
             let values = cells[index..].iter().step_by(width);
             let kind = match column.kind {
@@ -163,14 +166,8 @@ impl Dialect for Postgres {
                 out.extend([")", kind, ","]);
                 continue;
             }
-            array.clear();
-            for value in values {
-                array.push(if array.is_empty() { '{' } else { ',' });
-                self.write_element(value, &mut array);
-            }
-            array.push('}');
             out.push_str("unnest(");
-            self.write_text(&array, out);
+            self.write_elements(values, out);
             out.extend([kind, "[]),"]);
         }
         out.pop();
@@ -178,6 +175,19 @@ impl Dialect for Postgres {
 }
 
 impl Postgres {
+    /// An array as one literal, which the server parses faster than one literal per element.
+    fn write_elements<'a>(&self, values: impl Iterator<Item = &'a Value<'a>>, out: &mut String) {
+        let mut array = String::from("{");
+        for (index, value) in values.enumerate() {
+            if index > 0 {
+                array.push(',');
+            }
+            self.write_element(value, &mut array);
+        }
+        array.push('}');
+        self.write_text(&array, out);
+    }
+
     fn write_element(&self, value: &Value, array: &mut String) {
         match value {
             Value::Text(text) => {

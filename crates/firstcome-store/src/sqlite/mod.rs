@@ -98,6 +98,10 @@ impl Dialect for Sqlite {
         out.push('\'');
     }
 
+    fn write_array(&self, values: &[Value], out: &mut String) {
+        Value::write_all(values, self, out);
+    }
+
     fn write_rows(&self, table: &Table, cells: &[Value], out: &mut String) {
         write_values(self, table, cells, out);
     }

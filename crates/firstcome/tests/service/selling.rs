@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::json;
 use testbed::{Kind, on_every_database};
 
-use crate::harness::{Shop, tally};
+use crate::harness::{Reply, Shop, tally};
 
 on_every_database!(
     as_many_buyers_as_units_all_succeed,
@@ -102,6 +102,9 @@ async fn orders_of_mixed_sizes_never_pass_the_stock(kind: Kind) {
         .filter_map(|it| it["quantity"].as_i64())
         .sum();
     assert_eq!(granted, 10);
+    let is_decided =
+        |reply: &&Reply| ["ok", "insufficient_stock", "sold_out"].contains(&reply.code());
+    assert_eq!(replies.iter().filter(is_decided).count(), 500);
     assert_eq!(shop.event("drop").await["confirmed"], 10);
     shop.audit().await;
 }
