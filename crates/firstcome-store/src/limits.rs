@@ -42,7 +42,7 @@ pub const FILTER_BITS: usize = 1 << 24;
 pub const FILTER_HASHES: u32 = 3;
 /// By this many orders a filter mistakes one new buyer in seven, and soon spares too little.
 pub const FILTER_ORDERS: i64 = 2_000_000;
-/// Orders that one load reads into a filter, which lengthens a batch by about 15 ms.
+/// Orders that one load reads into a filter, which lengthens a batch by about 30 ms.
 pub const NEWS_PER_LOAD: usize = 10_000;
 /// Reading this many orders costs as much as looking up one buyer.
 pub const NEWS_PER_BUYER: usize = 8;

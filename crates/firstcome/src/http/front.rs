@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use axum::Router;
+use axum::http::header::CONNECTION;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, StatusCode};
 use axum::response::{IntoResponse, Response};
 use firstcome_engine::seconds_histogram;
@@ -13,6 +14,7 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 use tower_service::Service;
 
+use super::leftover::Leftover;
 use super::problem::Code;
 use super::{access, limits};
 
@@ -65,10 +67,15 @@ impl Front {
             true => access::check_local(request.headers()),
             false => Ok(()),
         };
+        let request = request.map(Leftover::new);
+        let leftover = request.body().clone();
         let mut response = match guard {
             Ok(()) => self.router.clone().call(request).await.into_response(),
             Err(problem) => problem.into_response(),
         };
+        if !leftover.discard().await {
+            (response.headers_mut()).insert(CONNECTION, HeaderValue::from_static("close"));
+        }
 
         let status = response.status();
         let code = match response.extensions().get() {

@@ -8,6 +8,9 @@ pub const FREE_BODY_BYTES: usize = 4 * 1024;
 /// What all larger bodies together may hold while they arrive.
 pub const ALL_BODIES_BYTES: usize = 32 * 1024 * 1024;
 pub const BODY_TIMEOUT: Duration = Duration::from_secs(10);
+/// Of a refused request's body, this much is read and thrown away to keep its connection.
+pub const LEFTOVER_BYTES: usize = 1024 * 1024;
+pub const LEFTOVER_TIMEOUT: Duration = Duration::from_secs(2);
 pub const HEAD_BYTES: usize = 16 * 1024;
 /// For a request's head, and so for an idle connection. Load balancers keep theirs for a minute,
 /// and should be the ones to close.

@@ -3,6 +3,7 @@
 mod access;
 mod body;
 mod front;
+mod leftover;
 mod limits;
 mod openapi;
 mod params;

@@ -78,6 +78,32 @@ async fn a_request_that_outwaits_a_slow_database_takes_no_stock() {
 }
 
 /// Returns once the node has noticed.
+#[tokio::test]
+async fn a_refusal_that_reads_no_body_keeps_the_connection_or_says_that_it_closes() {
+    let shop = Shop::open(Kind::Sqlite).await;
+    let head = |path: &str, bytes: usize| {
+        format!("POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {bytes}\r\n\r\n")
+    };
+    let last = "GET /healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n";
+
+    for (path, bytes, status) in [
+        ("/v1/events", 300_000, "413"),
+        ("/v1/events?dry=1", 100_000, "400"),
+        ("/v2/events", 100_000, "404"),
+    ] {
+        let requests = head(path, bytes) + &" ".repeat(bytes) + last;
+        let answers = read_raw(send_raw(&shop, &requests).await).await;
+        let statuses = answers.split("HTTP/1.1 ").skip(1).map(|it| &it[..3]);
+        assert_eq!(Vec::from_iter(statuses), [status, "200"]);
+    }
+
+    // One is too long to read, and the other never comes.
+    for bytes in [9_000_000, 300_000] {
+        let answer = read_raw(send_raw(&shop, &head("/v1/events", bytes)).await).await;
+        assert!(answer.starts_with("HTTP/1.1 413") && answer.contains("connection: close"));
+    }
+}
+
 async fn hang_up(mut client: TcpStream) {
     client.shutdown().await.unwrap();
     read_raw(client).await;
