@@ -43,6 +43,7 @@ pub trait Dialect: Send + Sync {
         write_hex(id.as_bytes(), out);
     }
 
+    /// Writes a [`Value::Array`] as this dialect's [`Sql`] expects it.
     fn write_array(&self, values: &[Value], out: &mut String);
 
     /// Writes what follows the column list of an INSERT. `cells` has whole rows, one after another.

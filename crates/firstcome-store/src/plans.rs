@@ -1,7 +1,7 @@
 //! The statements that a session has prepared.
 //!
-//! For a lone order, parsing and planning cost PostgreSQL more than the work. So a batch's
-//! statements that have no list of values are prepared once per session, and run by `EXECUTE`.
+//! For a small batch, parsing and planning cost PostgreSQL more than the work. So a batch's
+//! statements with a fixed number of values are prepared once per session, and run by `EXECUTE`.
 //!
 //! A pooler in transaction mode switches sessions under a connection. Names are unique to the
 //! connection and every load runs the same first statement, so such a switch always fails a load,
