@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use firstcome_lock::{Error, Guard, Locks, Options};
-use testbed::{Cluster, DEADLINE, PASSWORD, Redis, Sentinels, TlsRedis, eventually};
+use testbed::{Cluster, DEADLINE, PASSWORD, Proxy, Redis, Sentinels, TlsRedis, eventually};
 use tokio::sync::OnceCell;
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
@@ -191,6 +191,14 @@ impl<'a> Bed<'a> {
         guard.release().await.unwrap();
         woken
     }
+}
+
+/// A process behind a proxy, with its connection open and the scripts loaded.
+pub async fn behind_proxy(bed: &Bed<'_>) -> (Locks, Proxy) {
+    let proxy = Proxy::start(bed.redis.port()).await;
+    let process = Locks::open(&bed.redis.url_via(&proxy)).unwrap();
+    bed.take(&process).await.release().await.unwrap();
+    (process, proxy)
 }
 
 pub fn patient() -> Options {

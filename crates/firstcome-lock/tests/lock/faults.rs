@@ -2,23 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use firstcome_lock::{Error, Guard, Locks};
+use firstcome_lock::{Error, Guard};
 use futures_util::future::join_all;
-use testbed::{Log, Proxy, Redis, eventually};
+use testbed::{Log, Redis, eventually};
 use tokio::task::JoinHandle;
 use tokio::time::sleep;
 
-use crate::bed::{Bed, POLL_INTERVAL, SHORT_LEASE, patient, soon};
+use crate::bed::{Bed, POLL_INTERVAL, SHORT_LEASE, behind_proxy, patient, soon};
 
 const SCRIPT: &str = "EVALSHA";
-
-/// A process behind a proxy, with its connection open and the scripts loaded.
-async fn behind_proxy(bed: &Bed<'_>) -> (Locks, Proxy) {
-    let proxy = Proxy::start(bed.redis.port()).await;
-    let process = Locks::open(&bed.redis.url_via(&proxy)).unwrap();
-    bed.take(&process).await.release().await.unwrap();
-    (process, proxy)
-}
 
 #[tokio::test]
 async fn a_free_lock_takes_one_request_each_way() {

@@ -9,7 +9,7 @@ use futures_util::future::join_all;
 use testbed::{Hold, Proxy, Redis, eventually};
 use tokio::task::JoinHandle;
 
-use crate::bed::{Bed, WHOLE_TURN, soon};
+use crate::bed::{Bed, WHOLE_TURN, behind_proxy, soon};
 
 on_every_topology!(quick_holders_get_rising_tokens_and_let_another_process_in);
 
@@ -39,7 +39,8 @@ async fn quick_holders_get_rising_tokens_and_let_another_process_in(bed: Bed<'_>
 #[tokio::test]
 async fn a_turn_ends_however_many_wait_in_its_process() {
     let redis = Redis::start().await;
-    let (bed, process, proxy) = behind_proxy(&redis).await;
+    let bed = Bed::on(&redis);
+    let (process, proxy) = behind_proxy(&bed).await;
     // Each pass now outlasts the turn, so only the first grant can be passed on.
     proxy.delay(WHOLE_TURN);
     let guard = bed.take(&bed.process()).await;
@@ -92,16 +93,11 @@ async fn catch_a_pass(bed: &Bed<'_>, process: &Locks, proxy: &Proxy) -> Pass {
     .await
 }
 
-async fn behind_proxy(redis: &Redis) -> (Bed<'_>, Locks, Proxy) {
-    let proxy = Proxy::start(redis.port()).await;
-    let process = Locks::open(&redis.url_via(&proxy)).unwrap();
-    (Bed::on(redis), process, proxy)
-}
-
 #[tokio::test]
 async fn a_pass_whose_reply_is_lost_counts_once() {
     let redis = Redis::start().await;
-    let (bed, process, proxy) = behind_proxy(&redis).await;
+    let bed = Bed::on(&redis);
+    let (process, proxy) = behind_proxy(&bed).await;
     let pass = catch_a_pass(&bed, &process, &proxy).await;
 
     let reply = proxy.swallow(ACQUIRE);
@@ -118,7 +114,8 @@ async fn a_pass_whose_reply_is_lost_counts_once() {
 #[tokio::test]
 async fn a_lost_lock_is_not_passed_on() {
     let redis = Redis::start().await;
-    let (bed, process, proxy) = behind_proxy(&redis).await;
+    let bed = Bed::on(&redis);
+    let (process, proxy) = behind_proxy(&bed).await;
     // A request that was slow enough to be resent can't tell that the lock was lost.
     eventually("the holder learns of its loss", async || {
         let pass = catch_a_pass(&bed, &process, &proxy).await;
@@ -143,7 +140,8 @@ async fn a_lost_lock_is_not_passed_on() {
 #[tokio::test]
 async fn a_pass_that_redis_refuses_still_releases() {
     let redis = Redis::start().await;
-    let (bed, process, proxy) = behind_proxy(&redis).await;
+    let bed = Bed::on(&redis);
+    let (process, proxy) = behind_proxy(&bed).await;
     let pass = catch_a_pass(&bed, &process, &proxy).await;
 
     let counter = bed.key("redisson_lock_token");
